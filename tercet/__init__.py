@@ -1,0 +1,1 @@
+"""Tercet: train a model that turns text into (subject, relation, object) triples."""

@@ -1,0 +1,3 @@
+from tercet.cli.app import main
+
+main()

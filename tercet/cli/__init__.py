@@ -1,0 +1,1 @@
+"""The `tercet` command: argument handling only."""

@@ -1,0 +1,1 @@
+"""From a corpus to predictions, a graph and a report."""

@@ -1,0 +1,1 @@
+"""Training: recipe, examples, loop, checkpoints, model card and upload."""
