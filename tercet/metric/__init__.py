@@ -1,0 +1,10 @@
+"""Scores of predicted triples against gold ones.
+
+The `evaluate` module, `triple_f1.triple_f1`, is left out here because it is slow to import.
+"""
+
+from tercet.metric.threshold import best_threshold
+from tercet.metric.triple_f1.matching import MODES
+from tercet.metric.triple_f1.scores import score
+
+__all__ = ["MODES", "best_threshold", "score"]

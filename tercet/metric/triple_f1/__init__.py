@@ -1,0 +1,1 @@
+"""An `evaluate` module that can be published by itself: nothing here imports the rest of Tercet."""
