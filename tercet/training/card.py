@@ -1,0 +1,92 @@
+"""The model card that each run writes."""
+
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from jinja2 import Environment, StrictUndefined
+
+from tercet.training.summary import RunSummary
+
+CARD_FILE = "README.md"
+
+_HUB_ID = re.compile(r"[\w.-]+(/[\w.-]+)?", re.ASCII)
+_MODEL_ID_LINE = re.compile(r'^model_id = ".*"', re.MULTILINE)
+_METRICS = {"f1": "F1", "precision": "Precision", "recall": "Recall"}
+_PAPERS = {
+    "spn": "[Set Prediction Networks](https://arxiv.org/abs/2011.01675) (Sui et al.)",
+    "sdn": "the Synchronous Dual Network with Cross-Type Attention (Wu and Shi, EMNLP 2021)",
+}
+
+
+def write_card(folder: str | Path, summary: RunSummary) -> None:
+    environment = Environment(
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters.update(code=_code, cell=_cell, percent=_percent, number=_number, repr=repr)
+    template = files("tercet.training").joinpath("card.md.jinja").read_text(encoding="utf-8")
+    body = environment.from_string(template).render(run=summary, paper=_PAPERS.get(summary.model))
+    ModelCard(f"---\n{_metadata(summary).to_yaml()}\n---\n\n{body}").save(Path(folder) / CARD_FILE)
+
+
+def with_model_id(card: str, model_id: str) -> str:
+    """Point a card's usage snippet at `model_id`, and keep whatever else its owner wrote."""
+    return _MODEL_ID_LINE.sub(lambda _: f"model_id = {json.dumps(model_id)}", card, count=1)
+
+
+def _metadata(run: RunSummary) -> ModelCardData:
+    results = _results(run.validation_name, "validation", run.validation)
+    for scores in run.test.values():
+        results += _results(run.test_name, "test", scores)
+    return ModelCardData(
+        library_name="transformers",
+        # The Hub takes only its own task names here; this is the nearest.
+        pipeline_tag="token-classification",
+        inference=False,
+        tags=["tercet", run.model, "triple-extraction", "relation-extraction", "knowledge-graph"],
+        base_model=run.encoder if _HUB_ID.fullmatch(run.encoder) else None,
+        metrics=list(_METRICS),
+        model_name=f"tercet-{run.model}",
+        eval_results=results,
+    )
+
+
+def _results(name: str, split: str, scores: dict[str, Any]) -> list[EvalResult]:
+    return [
+        EvalResult(
+            task_type="relation-extraction",
+            task_name="Triple extraction",
+            dataset_type=name if _HUB_ID.fullmatch(name) else "custom",
+            dataset_name=" ".join(name.split()) or split,
+            dataset_split=split,
+            metric_type=metric,
+            metric_name=f"{label} ({scores['mode']})",
+            metric_config=scores["mode"],
+            metric_value=round(float(scores[metric]), 4),
+        )
+        for metric, label in _METRICS.items()
+    ]
+
+
+def _code(value: object) -> str:
+    """A Markdown code span, inside which markup, HTML and links are plain text."""
+    text = " ".join(str(value).split())
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text or not text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _cell(value: object) -> str:
+    # A table splits its rows before it reads code spans.
+    return _code(value).replace("|", r"\|")
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+def _number(value: float) -> str:
+    return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"

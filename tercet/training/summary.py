@@ -1,0 +1,86 @@
+"""What a training run did and measured, kept beside the model as training.json."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from tercet.errors import TercetError
+
+SUMMARY_FILE = "training.json"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSummary:
+    """The facts behind a model card. They get published, so paths are cut to their last part."""
+
+    model: str
+    encoder: str
+    data_name: str
+    settings: dict[str, Any]
+    # The model's own options.
+    config: dict[str, Any]
+    # How often each label occurs in the training data.
+    relations: dict[str, int]
+    entity_types: dict[str, int]
+    # The data check's figures, by plain label.
+    data: dict[str, float]
+    validation_name: str
+    held_out: bool
+    # As `tercet.metric.score` returns it.
+    validation: dict[str, Any]
+    threshold: float
+    best_epoch: int
+    # The epoch, loss, f1 and threshold after each epoch.
+    history: list[dict[str, Any]]
+    seconds: float
+    hardware: str
+    # Training texts that the user asked to quote.
+    examples: list[str] = field(default_factory=list)
+    # Scores by metric mode.
+    test: dict[str, dict[str, Any]] = field(default_factory=dict)
+    test_name: str = ""
+
+    def __post_init__(self) -> None:
+        if _is_path(self.encoder):
+            # A bare folder name would pass for the id of a model on the Hub.
+            object.__setattr__(self, "encoder", f"{_without_paths(self.encoder)} (local folder)")
+        for name in ("data_name", "validation_name", "test_name", "settings"):
+            object.__setattr__(self, name, _without_paths(getattr(self, name)))
+
+    def save(self, folder: str | Path) -> None:
+        content = {"format_version": FORMAT_VERSION, **asdict(self)}
+        text = json.dumps(content, indent=2, ensure_ascii=False)
+        (Path(folder) / SUMMARY_FILE).write_text(text + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        path = Path(folder) / SUMMARY_FILE
+        try:
+            content = json.loads(path.read_bytes())
+            version = content.pop("format_version")
+            if version == FORMAT_VERSION:
+                return cls(**content)
+        except FileNotFoundError:
+            raise TercetError(f"{path} is missing: `tercet train` writes it as it ends") from None
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise TercetError(f"{path} is not the summary of a training run: {error}") from error
+        raise TercetError(
+            f"{path} has format version {version}, and this Tercet reads version {FORMAT_VERSION}"
+        )
+
+
+def _is_path(name: str | Path) -> bool:
+    path = Path(name)
+    return bool(name) and (isinstance(name, Path) or path.is_absolute() or path.exists())
+
+
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_paths(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_paths(item) for item in value]
+    if isinstance(value, str | Path) and _is_path(value):
+        return Path(value).name
+    return value
