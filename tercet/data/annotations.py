@@ -1,0 +1,68 @@
+"""What reading gives: the documents, and an account of all that was changed or left out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Final
+
+from tercet.modeling.document import Document
+
+
+class Cause:
+    """The keys of `Annotations.notes`, worded to follow a count."""
+
+    # Nothing is lost by these.
+    AMBIGUOUS: Final = "mentions with several possible places"
+    FOLDED: Final = "mentions spelled differently in the text"
+    PART_OF_WORD: Final = "mentions found only inside a word"
+    TRIMMED: Final = "mentions trimmed of white space"
+    WRONG_OFFSETS: Final = "mentions with wrong offsets, found by their text"
+    DUPLICATE: Final = "duplicate triples dropped"
+    NO_RELATION: Final = "pairs labelled as unrelated"
+    TITLE: Final = "title lines skipped"
+
+    # Each of these is also in `Annotations.lost`.
+    MALFORMED: Final = "malformed rows skipped"
+    FRAGMENTS: Final = "entities in fragments"
+    ON_FRAGMENTS: Final = "relations on entities in fragments"
+    EVENT: Final = "events"
+    ON_EVENT: Final = "relations on events"
+    CROSS_SENTENCE: Final = "relations across sentences"
+    EXTRA_SLOT: Final = "extra slots of objects"
+    UNLABELLED: Final = "relations without a label"
+    NOT_A_SPAN: Final = "relations on something other than a text span"
+    NOT_ANNOTATED: Final = "texts that are not annotated"
+    OTHER_ANNOTATION: Final = "further annotations of the same text"
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """Something annotated that no document holds, and how many triples went with it."""
+
+    origin: str
+    cause: str
+    detail: str
+    triples: int = 0
+
+
+@dataclass(slots=True)
+class Annotations:
+    format: str
+    documents: list[Document] = field(default_factory=list, repr=False)
+    notes: Counter[str] = field(default_factory=Counter)
+    lost: list[Lost] = field(default_factory=list, repr=False)
+
+    def summary(self) -> str:
+        """A line of totals, then a line for each cause."""
+        triples = sum(len(document.triples) for document in self.documents)
+        lines = [f"{len(self.documents):,} texts and {triples:,} triples ({self.format} format)"]
+        lost: dict[str, list[Lost]] = {}
+        for item in self.lost:
+            lost.setdefault(item.cause, []).append(item)
+        for cause, count in self.notes.items():
+            line = f"  {cause}: {count:,}"
+            if items := lost.get(cause):
+                triples = sum(item.triples for item in items)
+                left_out = f"triples lost: {triples:,}" if triples else "left out"
+                line += f" ({left_out}; first at {items[0].origin})"
+            lines.append(line)
+        return "\n".join(lines)

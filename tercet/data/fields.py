@@ -1,0 +1,143 @@
+"""Checked access to the values of a parsed row, with messages that name the field."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from tercet.data.draft import Link, Mention, RowError
+from tercet.modeling.document import Span
+
+Row = Mapping[str, Any]
+
+
+def show(value: object) -> str:
+    """A value for a message: quoted, on one line, and short."""
+    shown = repr(value)
+    return shown if len(shown) <= 80 else f"{shown[:77]}..."
+
+
+def wrong(value: object, field: str, expected: str) -> RowError:
+    if value is None:
+        return RowError(f"{field} is missing")
+    return RowError(f"{field} must be {expected}, not {show(value)}")
+
+
+def as_row(value: object, field: str) -> Row:
+    if not isinstance(value, Mapping):
+        raise wrong(value, field, "a JSON object")
+    return value
+
+
+def as_list(value: object, field: str) -> list[Any]:
+    if isinstance(value, list | tuple):
+        return list(value)
+    # `datasets.Sequence` stores a list of objects as an object of lists.
+    if isinstance(value, Mapping) and value:
+        columns = list(value.values())
+        if all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
+            return [dict(zip(value, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    raise wrong(value, field, "a list")
+
+
+def entries(row: Row, key: str, *, optional: bool = False) -> list[tuple[str, Any]]:
+    """The items of the list `row[key]`, each with its field name."""
+    if optional and row.get(key) is None:
+        return []
+    return [(f"{key}[{i}]", item) for i, item in enumerate(as_list(row.get(key), key))]
+
+
+def objects(row: Row, key: str, *, optional: bool = False) -> list[tuple[str, Row]]:
+    return [(field, as_row(item, field)) for field, item in entries(row, key, optional=optional)]
+
+
+def as_string(value: object, field: str) -> str:
+    """A string; a number counts as the characters that it was written with."""
+    if isinstance(value, str):
+        try:
+            value.encode()
+        except UnicodeEncodeError as error:
+            half = ascii(value[error.start])
+            raise RowError(f"{field} holds {half}, which is half of a character") from None
+        return value
+    if isinstance(value, Real) and not isinstance(value, bool) and value == value:
+        return str(value)
+    raise wrong(value, field, "a string")
+
+
+def optional_string(value: object, field: str) -> str | None:
+    return None if value is None else as_string(value, field)
+
+
+def as_label(value: object, field: str) -> str:
+    if label := as_string(value, field).strip():
+        return label
+    raise RowError(f"{field} is empty")
+
+
+def optional_label(value: object, field: str) -> str | None:
+    return None if value is None else as_string(value, field).strip() or None
+
+
+def as_integer(value: object, field: str) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    # Spreadsheets and data frames write 7 as "7" or 7.0.
+    if isinstance(value, str | float):
+        try:
+            if (number := float(value)).is_integer():
+                return int(number)
+        except ValueError:
+            pass
+    raise wrong(value, field, "a whole number")
+
+
+def as_span(value: object, field: str) -> Span:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise wrong(value, field, "[start, end]")
+    return as_integer(value[0], f"{field}[0]"), as_integer(value[1], f"{field}[1]")
+
+
+def span_of(row: Row, field: str, start: str = "start", end: str = "end") -> Span:
+    return (
+        as_integer(row.get(start), f"{field}.{start}"),
+        as_integer(row.get(end), f"{field}.{end}"),
+    )
+
+
+def optional_score(value: object, field: str) -> float | None:
+    if value is None:
+        return None
+    if isinstance(value, Real | str) and not isinstance(value, bool):
+        try:
+            if math.isfinite(score := float(value)):
+                return score
+        except (ValueError, OverflowError):
+            pass
+    raise wrong(value, field, "a number")
+
+
+def optional_id(value: object, field: str = "id") -> str | int | None:
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    return optional_string(value, field)
+
+
+def bare(value: object, field: str, type: str | None = None) -> Mention:
+    return Mention(field, as_string(value, field), type=type)
+
+
+def three_parts(value: object, field: str) -> tuple[Any, Any, Any]:
+    if not isinstance(value, list | tuple) or len(value) != 3:
+        raise wrong(value, field, "[subject, relation, object]")
+    return value[0], value[1], value[2]
+
+
+def bare_link(value: object, field: str) -> Link:
+    """A triple written as three strings."""
+    subject, relation, object_ = three_parts(value, field)
+    return Link(
+        bare(subject, f"{field}.subject"),
+        as_label(relation, f"{field}.relation"),
+        bare(object_, f"{field}.object"),
+    )

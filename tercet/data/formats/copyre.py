@@ -1,0 +1,26 @@
+"""CopyRE, and NYT as CoType wrote it: `sentText`, `relationMentions` and `entityMentions`."""
+
+from collections.abc import Iterator
+
+from tercet.data import fields
+from tercet.data.annotations import Cause
+from tercet.data.draft import Draft, Link
+from tercet.data.fields import Row
+
+
+def read(row: Row, origin: str) -> Iterator[Draft]:
+    draft = Draft(origin, fields.as_string(row.get("sentText"), "sentText"))
+    draft.id = fields.optional_id(row.get("id"))
+    # An entity's `start` is its rank in the sentence, not an offset.
+    for field, entity in fields.objects(row, "entityMentions", optional=True):
+        type_ = fields.optional_label(entity.get("label"), f"{field}.label")
+        draft.mentions.append(fields.bare(entity.get("text"), f"{field}.text", type_))
+    for field, pair in fields.objects(row, "relationMentions"):
+        relation = fields.as_label(pair.get("label"), f"{field}.label")
+        if relation == "None":
+            draft.notes.append(Cause.NO_RELATION)
+            continue
+        subject = fields.bare(pair.get("em1Text"), f"{field}.em1Text")
+        object_ = fields.bare(pair.get("em2Text"), f"{field}.em2Text")
+        draft.links.append(Link(subject, relation, object_))
+    yield draft

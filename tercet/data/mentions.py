@@ -1,0 +1,110 @@
+"""Where a bare string stands in its text."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tercet.data.folding import fold, fold_with_offsets
+from tercet.modeling.document import Span
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han: a word may end at any letter.
+_SPACELESS = re.compile(
+    "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff"
+    "\uff66-\uff9f\U00020000-\U0003ffff]"
+)
+# Syllables, and the first letter of a decomposed one.
+_HANGUL = re.compile("[\uac00-\ud7a3\u1100-\u115f]")
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    places: list[Span]
+    folded: bool = False
+    whole: bool = True
+
+
+class Finder:
+    """Finds strings in one text."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def find(self, string: str) -> Found:
+        """The places of the best kind: whole words before parts, then exact before folded."""
+        exact = list(_occurrences(self.text, string))
+        if whole := self._whole_words(exact):
+            return Found(whole)
+        folded_text, offsets = self._folded
+        folded = [
+            (offsets[start], offsets[end])
+            for start, end in _occurrences(folded_text, fold(string).strip())
+            if start in offsets and end in offsets
+        ]
+        if whole := self._whole_words(folded):
+            return Found(whole, folded=True)
+        return Found(exact or folded, folded=not exact, whole=False)
+
+    @cached_property
+    def _folded(self) -> tuple[str, dict[int, int]]:
+        return fold_with_offsets(self.text)
+
+    def _whole_words(self, places: list[Span]) -> list[Span]:
+        return [p for p in places if self._is_edge(p[0]) and self._is_edge(p[1], end=True)]
+
+    def _is_edge(self, offset: int, *, end: bool = False) -> bool:
+        if offset in (0, len(self.text)):
+            return True
+        before, after = self.text[offset - 1], self.text[offset]
+        if _is_mark(after):
+            return False
+        if not (after.isalnum() and (before.isalnum() or _is_accent_or_vowel(before))):
+            return True
+        # Korean has spaces, but writes its particles straight after a name.
+        return bool(_SPACELESS.search(before + after) or (end and _HANGUL.match(after)))
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
+def _is_accent_or_vowel(character: str) -> bool:
+    # The other marks are the variation selectors that end emoji.
+    return _is_mark(character) and not "\ufe00" <= character <= "\ufe0f"
+
+
+def _occurrences(text: str, string: str) -> Iterator[Span]:
+    start = text.find(string) if string else -1
+    while start >= 0:
+        yield start, start + len(string)
+        start = text.find(string, start + 1)
+
+
+def nested(spans: Iterable[Span]) -> set[Span]:
+    """The spans that lie inside a longer one."""
+    inside = set()
+    reach = 0
+    for span in sorted(set(spans), key=lambda span: (span[0], -span[1])):
+        if span[1] <= reach:
+            inside.add(span)
+        reach = max(reach, span[1])
+    return inside
+
+
+def closest_pair(subjects: Sequence[Span], objects: Sequence[Span]) -> tuple[Span, Span]:
+    """The two places with the least text between them, and the earliest of equal pairs.
+
+    Both lists are in text order. A pair overlaps only when every pair does.
+    """
+    pairs = []
+    for subject in subjects:
+        after = bisect_left(objects, subject[1], key=lambda span: span[0])
+        if after < len(objects):
+            pairs.append((objects[after][0] - subject[1], subject[0], subject, objects[after]))
+        before = bisect_right(objects, subject[0], key=lambda span: span[1]) - 1
+        if before >= 0:
+            other = objects[before]
+            pairs.append((subject[0] - other[1], other[0], subject, other))
+    return min(pairs)[2:] if pairs else (subjects[0], objects[0])
