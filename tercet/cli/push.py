@@ -1,0 +1,19 @@
+"""`tercet push`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tercet.training.hub import push_model
+
+
+def push(
+    model: Annotated[Path, typer.Argument(help="The folder that `tercet train` wrote.")],
+    repo: Annotated[str, typer.Argument(help="The Hub repository, as owner/name.")],
+    private: Annotated[
+        bool, typer.Option("--private", help="Publish only to a private repository.")
+    ] = False,
+) -> None:
+    """Upload a trained model, with its tokenizer, code and card, to the Hugging Face Hub."""
+    typer.echo(push_model(model, repo, private))
