@@ -44,6 +44,28 @@ def read_facts(item: Any, where: str) -> Facts:
     return Facts(triples, [Fact("", (mention,)) for mention in mentions])
 
 
+def as_record(facts: Facts) -> dict[str, Any]:
+    """Plain JSON values that `read_facts` reads back."""
+
+    def plain(mention: Mention) -> dict[str, Any]:
+        start, end = mention.span or (None, None)
+        return {
+            "text": mention.text,
+            "start": start,
+            "end": end,
+            "type": mention.type,
+            "alternatives": mention.alternatives,
+        }
+
+    return {
+        "entities": [plain(entity.arguments[0]) for entity in facts.entities],
+        "triples": [
+            {"subject": plain(subject), "relation": relation, "object": plain(target)}
+            for relation, (subject, target), _ in facts.triples
+        ],
+    }
+
+
 def _list(value: Any, name: str) -> list[Any]:
     # A `datasets.Dataset` gives None for a column that a row lacks.
     if value is None and name == "entities":

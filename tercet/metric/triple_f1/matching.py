@@ -1,9 +1,12 @@
 """Which predictions are right. Every figure that Tercet reports starts from `match`."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from .facts import Fact, Facts, Mention, Span, read_facts
+
+Mode = Literal["exact", "boundaries", "strict", "first-word", "last-word"]
+MODES: tuple[str, ...] = get_args(Mode)
 
 
 def _span(mention: Mention) -> Span:
@@ -23,7 +26,6 @@ _KEYS: dict[str, Callable[[Mention], Hashable]] = {
     "first-word": lambda mention: tuple(mention.text.split()[:1]),
     "last-word": lambda mention: tuple(mention.text.split()[-1:]),
 }
-MODES = tuple(_KEYS)
 
 
 class Match(NamedTuple):

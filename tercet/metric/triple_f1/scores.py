@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from .facts import Fact, Facts
+from .facts import Fact
 from .matching import Match, check_mode, match, read_pairs
 
 Scores = dict[str, Any]
@@ -16,11 +16,8 @@ TRIPLE_COUNTS = ("0", "1", "2", "3", "4", "5+")
 
 def score(predictions: Iterable[Any], references: Iterable[Any], mode: str = "exact") -> Scores:
     """Score predictions against references: for each text, a record or a list of triples."""
-    return score_pairs(read_pairs(predictions, references), mode)
-
-
-def score_pairs(pairs: Sequence[tuple[Facts, Facts]], mode: str) -> Scores:
     check_mode(mode)
+    pairs = read_pairs(predictions, references)
     matches = [match(predicted.triples, gold.triples, mode) for predicted, gold in pairs]
     by_overlap: dict[str, list[Match]] = {name: [] for name in OVERLAPS}
     by_count: dict[str, list[Match]] = {name: [] for name in TRIPLE_COUNTS}

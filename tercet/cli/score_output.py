@@ -1,0 +1,104 @@
+"""The options and the output that `score` and `evaluate` share."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from tercet.metric import compare, f1_interval, score
+from tercet.metric.triple_f1.matching import Mode
+from tercet.metric.triple_f1.scores import Scores
+from tercet.modeling.document import Record
+
+logger = logging.getLogger(__name__)
+
+ModeOption = Annotated[
+    Mode,
+    typer.Option(
+        "--mode",
+        case_sensitive=False,
+        help="What a subject or object must share with the gold: its whole text (exact), its "
+        "offsets (boundaries), its offsets and type (strict), or one word.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object, not tables.")]
+
+
+def print_scores(
+    predictions: Sequence[Record],
+    references: Sequence[Record],
+    mode: str,
+    as_json: bool,
+    baseline: Sequence[Record] | None = None,
+) -> None:
+    """Print the scores and the interval of F1; with `baseline`, also the paired comparison."""
+    if mode == "strict" and _typed(predictions) != _typed(references):
+        logger.warning(
+            "The mode strict compares entity types, and only one of the gold and the predictions "
+            "has any. Use --mode boundaries to compare offsets alone."
+        )
+    scores = score(predictions, references, mode)
+    scores["f1_interval"] = f1_interval(predictions, references, mode)
+    if baseline is not None:
+        scores["comparison"] = compare(predictions, baseline, references, mode)
+    if as_json:
+        print(json.dumps(scores, indent=2))
+        return
+
+    # Relation names are the user's text, so nothing may be read as markup or an emoji code.
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(_summary(scores), soft_wrap=True)
+    slices = scores["by_overlap"].items(), scores["by_triple_count"].items()
+    overlap, count = ({name: row for name, row in rows if row["records"]} for rows in slices)
+    sections = {
+        "overall": {"triples": scores, "macro": scores["macro"], "entities": scores["entities"]},
+        "relation": scores["per_relation"],
+        "overlap": {name.replace("_", "-"): row for name, row in overlap.items()},
+        "triples in text": count,
+    }
+    for title, rows in sections.items():
+        if rows:
+            console.print()
+            console.print(_table(title, rows))
+
+
+def _typed(records: Sequence[Record]) -> bool:
+    return any(triple["subject"].get("type") for record in records for triple in record["triples"])
+
+
+def _summary(scores: Scores) -> str:
+    low, high = scores["f1_interval"]
+    lines = [
+        f"F1 {scores['f1']:.1%} (95% interval {low:.1%} to {high:.1%}), "
+        f"mode {scores['mode']}, texts {scores['records']:,}"
+    ]
+    if scores["false_per_negative"] is not None:
+        lines.append(f"False triples per text that has none: {scores['false_per_negative']:.2f}")
+    if comparison := scores.get("comparison"):
+        low, high = (100 * end for end in comparison["difference_interval"])
+        lines.append(
+            f"Against the other file's F1 of {comparison['baseline_f1']:.1%}: "
+            f"{100 * comparison['difference']:+.1f} points "
+            f"(95% interval {low:+.1f} to {high:+.1f}), p = {comparison['p_value']:.4f}"
+        )
+    return "\n".join(lines)
+
+
+def _table(title: str, rows: Mapping[str, Scores]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(title, min_width=20, overflow="fold")
+    rates, counts = ("precision", "recall", "f1"), ("gold", "predicted", "correct")
+    for column in rates + counts:
+        table.add_column(column, justify="right", min_width=6, no_wrap=True)
+    for name, row in rows.items():
+        table.add_row(
+            name if name.isprintable() else repr(name),
+            *(f"{row[column]:.1%}" for column in rates),
+            *(f"{row[column]:,}" for column in counts if column in row),
+        )
+    return table

@@ -1,0 +1,89 @@
+"""Precision, recall and F1 of (subject, relation, object) triples, as an `evaluate` metric."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import datasets
+import evaluate
+
+# `evaluate.load` copies only the siblings that this file imports itself.
+from .facts import Facts, as_record, read_facts
+from .matching import check_mode, read_pairs
+from .scores import Scores, score
+
+_DESCRIPTION = """\
+Micro precision, recall and F1 over the distinct (subject, relation, object) triples of each text.
+"""
+
+_INPUTS = """
+Args:
+    predictions, references: one item per text, either a list of triples or a record with
+        "triples" and, optionally, "entities". A triple is [subject, relation, object] or a dict
+        with those keys. A subject or object is a string, or a dict with "text" and, optionally,
+        "start", "end" and "type". Other keys are ignored.
+    mode: what both arguments must share with the gold: "exact" (default, the whole text),
+        "boundaries" (offsets), "strict" (offsets and entity type), "first-word" or "last-word".
+Returns:
+    precision, recall, f1 (0 to 1); gold, predicted, correct, records; mode; false_per_negative;
+    and the breakdowns macro, entities, per_relation, by_overlap and by_triple_count.
+Examples:
+    >>> scores = metric.compute(
+    ...     predictions=[[["Norvane", "acquired", "Teltrix"], ["Teltrix", "acquired", "Norvane"]]],
+    ...     references=[[["Norvane", "acquired", "Teltrix"]]],
+    ... )
+    >>> scores["precision"], scores["recall"]
+    (0.5, 1.0)
+"""
+
+
+class TripleF1(evaluate.Metric):
+    """Scores the output of a triple-extraction pipeline against gold triples."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        # Arrow needs one fixed shape per column and the inputs come in several,
+        # so each item is stored as a JSON string.
+        stored = datasets.Value("string")
+        return evaluate.MetricInfo(
+            description=_DESCRIPTION,
+            citation="",
+            inputs_description=_INPUTS,
+            features=datasets.Features({"predictions": stored, "references": stored}),
+            license="Apache-2.0",
+        )
+
+    def add(self, *, prediction: Any, reference: Any) -> None:
+        """Add the predicted and the gold triples of one text."""
+        super().add(
+            prediction=_store(read_facts(prediction, "prediction")),
+            reference=_store(read_facts(reference, "reference")),
+        )
+
+    def add_batch(self, *, predictions: Iterable[Any], references: Iterable[Any]) -> None:
+        """Add the predicted and the gold triples of several texts."""
+        pairs = read_pairs(predictions, references)
+        super().add_batch(
+            predictions=[_store(predicted) for predicted, _ in pairs],
+            references=[_store(gold) for _, gold in pairs],
+        )
+
+    def compute(
+        self,
+        *,
+        predictions: Iterable[Any] | None = None,
+        references: Iterable[Any] | None = None,
+        mode: str = "exact",
+    ) -> Scores | None:
+        """Score these texts and those added before. Other processes than the first get None."""
+        # Checked first, because the base class forgets what was added before it computes.
+        check_mode(mode)
+        if (predictions is None) != (references is None):
+            raise ValueError("give both predictions and references, or neither")
+        return super().compute(predictions=predictions, references=references, mode=mode)
+
+    def _compute(self, *, predictions: list[str], references: list[str], mode: str) -> Scores:
+        return score(map(json.loads, predictions), map(json.loads, references), mode)
+
+
+def _store(facts: Facts) -> str:
+    return json.dumps(as_record(facts))
