@@ -8,17 +8,20 @@ from tercet.modeling.document import Document
 
 
 class Cause:
-    """The keys of `Annotations.notes`, worded to follow a count."""
+    """The keys of `Annotations.notes`, worded to stand beside a count."""
 
-    # Nothing is lost by these.
+    # These cost no triple and no entity.
     AMBIGUOUS: Final = "mentions with several possible places"
     FOLDED: Final = "mentions spelled differently in the text"
     PART_OF_WORD: Final = "mentions found only inside a word"
     TRIMMED: Final = "mentions trimmed of white space"
     WRONG_OFFSETS: Final = "mentions with wrong offsets, found by their text"
+    RECOUNTED: Final = "offsets recounted for emoji, line endings or a byte-order mark"
     DUPLICATE: Final = "duplicate triples dropped"
     NO_RELATION: Final = "pairs labelled as unrelated"
     TITLE: Final = "title lines skipped"
+    COREFERENCE: Final = "coreference clusters ignored"
+    ATTRIBUTE: Final = "attributes, normalisations and notes ignored"
 
     # Each of these is also in `Annotations.lost`.
     MALFORMED: Final = "malformed rows skipped"
@@ -26,7 +29,7 @@ class Cause:
     ON_FRAGMENTS: Final = "relations on entities in fragments"
     EVENT: Final = "events"
     ON_EVENT: Final = "relations on events"
-    CROSS_SENTENCE: Final = "relations across sentences"
+    CROSS_SENTENCE: Final = "relations and entities across sentences"
     EXTRA_SLOT: Final = "extra slots of objects"
     UNLABELLED: Final = "relations without a label"
     NOT_A_SPAN: Final = "relations on something other than a text span"

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 from tercet.data.draft import Link, Mention, RowError
 from tercet.modeling.document import Span
 
 Row = Mapping[str, Any]
+T = TypeVar("T")
 
 
 def show(value: object) -> str:
@@ -121,6 +122,14 @@ def optional_id(value: object, field: str = "id") -> str | int | None:
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value)
     return optional_string(value, field)
+
+
+def by_id(entities: Mapping[str, T], relation: Row, field: str, key: str) -> T:
+    """The entity whose id is `relation[key]`."""
+    id_ = as_string(relation.get(key), f"{field}.{key}")
+    if id_ not in entities:
+        raise RowError(f"{field}.{key}: no entity has the id {id_}")
+    return entities[id_]
 
 
 def bare(value: object, field: str, type: str | None = None) -> Mention:

@@ -31,7 +31,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     # `json` would keep the last value of a repeated key, and lose the others without a word.
     if len(row := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {key!r} is repeated")
+        raise RowError(f"the key {key!r} is repeated")
     return row
 
 
@@ -61,6 +61,8 @@ def _json_lines(name: str, numbered: Iterable[tuple[int, str]]) -> Iterator[tupl
         if line := line.lstrip("\ufeff").rstrip():
             try:
                 value = _DECODER.decode(line)
+            except RowError as error:
+                value = error
             except (ValueError, RecursionError) as error:
                 value = RowError(_describe(error))
             yield f"{name}, line {number}", value
@@ -69,7 +71,7 @@ def _json_lines(name: str, numbered: Iterable[tuple[int, str]]) -> Iterator[tupl
 def _continues(line: str) -> bool:
     """Whether the line is sound so far but unfinished, as in indented JSON."""
     try:
-        _DECODER.decode(line)
+        json.loads(line)
     except (ValueError, RecursionError) as error:
         return isinstance(error, json.JSONDecodeError) and error.pos == len(line)
     return False
@@ -77,7 +79,7 @@ def _continues(line: str) -> bool:
 
 def _starts_with_value(text: str) -> bool:
     try:
-        _DECODER.raw_decode(text.lstrip())
+        json.JSONDecoder().raw_decode(text.lstrip())
     except (ValueError, RecursionError):
         return text.lstrip().partition("\n")[0].strip() == "{"
     return True
@@ -95,7 +97,10 @@ def _values(name: str, text: str, first: int) -> Iterator[tuple[str, Any]]:
                 continue
             line += text.count("\n", counted, position)
             counted, count = position, count + 1
-            value, position = _DECODER.raw_decode(text, position)
+            try:
+                value, position = _DECODER.raw_decode(text, position)
+            except RowError as error:
+                value, position = error, json.JSONDecoder().raw_decode(text, position)[1]
             yield f"{name}, line {line}, record {count}", value
             position = _skip(text, position)
             if text.startswith(",", position):

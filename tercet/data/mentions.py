@@ -35,7 +35,7 @@ class Finder:
     def find(self, string: str) -> Found:
         """The places of the best kind: whole words before parts, then exact before folded."""
         exact = list(_occurrences(self.text, string))
-        if whole := self._whole_words(exact):
+        if whole := list(filter(self.is_whole, exact)):
             return Found(whole)
         folded_text, offsets = self._folded
         folded = [
@@ -43,7 +43,7 @@ class Finder:
             for start, end in _occurrences(folded_text, fold(string).strip())
             if start in offsets and end in offsets
         ]
-        if whole := self._whole_words(folded):
+        if whole := list(filter(self.is_whole, folded)):
             return Found(whole, folded=True)
         return Found(exact or folded, folded=not exact, whole=False)
 
@@ -51,8 +51,8 @@ class Finder:
     def _folded(self) -> tuple[str, dict[int, int]]:
         return fold_with_offsets(self.text)
 
-    def _whole_words(self, places: list[Span]) -> list[Span]:
-        return [p for p in places if self._is_edge(p[0]) and self._is_edge(p[1], end=True)]
+    def is_whole(self, span: Span) -> bool:
+        return self._is_edge(span[0]) and self._is_edge(span[1], end=True)
 
     def _is_edge(self, offset: int, *, end: bool = False) -> bool:
         if offset in (0, len(self.text)):

@@ -1,8 +1,9 @@
-"""Offsets that a file gives: checked against the text, or converted from tokens and UTF-16."""
+"""Offsets that a file gives: checked against the text, or converted from tokens."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
+from tercet.data.counting import positions
 from tercet.data.draft import Mention, RowError
 from tercet.data.fields import as_list, as_string, show
 from tercet.data.folding import fold
@@ -39,7 +40,7 @@ def _hint(text: str, said: str, span: Span) -> str:
         return ""
     if start >= 0 and text[start : end + 1] == said:
         return f"; the end looks inclusive, and must be exclusive ({start}:{end + 1})"
-    units = utf16_offsets(text)
+    units = positions(text, utf16=True)
     if start in units and end in units and text[units[start] : units[end]] == said:
         return (
             f"; these count UTF-16 units, and must count characters ({units[start]}:{units[end]})"
@@ -47,12 +48,6 @@ def _hint(text: str, said: str, span: Span) -> str:
     if (first := text.find(said)) >= 0:
         return f"; {show(said)} is at {first}:{first + len(said)}"
     return ""
-
-
-def utf16_offsets(text: str) -> dict[int, int]:
-    """The Python offset for each JavaScript offset, in which an emoji counts as two."""
-    widths = (2 if character > "\uffff" else 1 for character in text)
-    return {units: offset for offset, units in enumerate(accumulate(widths, initial=0))}
 
 
 class Tokens:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -81,7 +82,10 @@ def iter_records(path: str | os.PathLike[str]) -> Iterator[Document]:
 
 
 def _malformed(lost: list[Lost]) -> list[str]:
-    return [f"  {item.origin}: {item.detail}" for item in lost if item.cause == Cause.MALFORMED]
+    rows = [item for item in lost if item.cause == Cause.MALFORMED]
+    # Tables and brat files are read in two passes, and the report is to follow the file.
+    rows.sort(key=lambda item: re.sub(r"\d+", lambda number: number[0].zfill(12), item.origin))
+    return [f"  {item.origin}: {item.detail}" for item in rows]
 
 
 def _report(name: str, rows: list[str]) -> str:

@@ -8,7 +8,18 @@ from typing import Any
 from tercet.data.annotations import Cause, Lost
 from tercet.data.draft import Item, RowError
 from tercet.data.fields import Row, as_row
-from tercet.data.formats import casrel, copyre, records, spert, table
+from tercet.data.formats import (
+    casrel,
+    copyre,
+    doccano,
+    duie,
+    dygie,
+    label_studio,
+    records,
+    spert,
+    table,
+    tplinker,
+)
 from tercet.errors import TercetError
 
 
@@ -30,6 +41,11 @@ _JSON_FORMATS = {
     "casrel": _JsonFormat({"triple_list"}, casrel.read, _length_of("triple_list")),
     "copyre": _JsonFormat({"relationMentions"}, copyre.read, _length_of("relationMentions")),
     "spert": _JsonFormat({"tokens", "relations"}, spert.read, _length_of("relations")),
+    "dygie": _JsonFormat({"sentences"}, dygie.read, dygie.count),
+    "tplinker": _JsonFormat({"relation_list"}, tplinker.read, _length_of("relation_list")),
+    "duie": _JsonFormat({"spo_list"}, duie.read, _length_of("spo_list")),
+    "doccano": _JsonFormat({"text", "relations"}, doccano.read, _length_of("relations")),
+    "label-studio": _JsonFormat({"data"}, label_studio.read, label_studio.count),
 }
 FORMATS = (*_JSON_FORMATS, "csv", "finred", "brat")
 _NAMES = {name.replace("-", ""): name for name in FORMATS} | {"tercet": "records", "tsv": "csv"}
@@ -45,10 +61,9 @@ def recognise(row: Row) -> str | None:
     # A dataset gives every row every key, with None where the row had none.
     keys = {key for key, value in row.items() if value is not None}
     keys |= {str(key).lower() for key in keys}
-    for name, format in _JSON_FORMATS.items():
-        if format.keys <= keys:
-            return name
-    return "csv" if table.is_header(row) else None
+    name = next((name for name, format in _JSON_FORMATS.items() if format.keys <= keys), None)
+    # A table may well have a further column with a name such as "data".
+    return "csv" if name != "records" and table.is_header(row) else name
 
 
 def read_rows(name: str, rows: Iterable[tuple[str, Any]]) -> Iterator[Item]:

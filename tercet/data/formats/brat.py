@@ -1,5 +1,6 @@
 """brat standoff: a folder of `.txt` files, each with its annotations in an `.ann` file."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from itertools import combinations, pairwise
@@ -7,14 +8,15 @@ from pathlib import Path
 
 from tercet.data import fields, limits
 from tercet.data.annotations import Cause, Lost
+from tercet.data.counting import Counting
 from tercet.data.draft import Draft, Item, Link, Mention, RowError
 from tercet.data.lines import read_lines
 from tercet.errors import TercetError
+from tercet.modeling.document import Span
 
 _ENTITY = re.compile(r"T\S*\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
 _RELATION = re.compile(r"R\S*\s+(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")
-# Attributes, modifications, normalisations and notes say nothing about triples.
-_IGNORED = tuple("AMN#")
+_ATTRIBUTE = re.compile(r"[AMN#]\S*\t")
 
 # What an id stands for: a mention or, if no model can hold it, why a relation on it is lost.
 _Targets = dict[str, Mention | str]
@@ -46,7 +48,7 @@ def read(path: Path) -> Iterator[Item]:
         lines = [
             (f"{annotations}, line {number}", line.rstrip("\r\n"))
             for number, line in enumerate(read_lines(annotations), 1)
-            if line.strip() and not line.startswith(_IGNORED)
+            if line.strip()
         ]
         if not text.exists():
             triples = sum(line.startswith("R") for _, line in lines)
@@ -54,24 +56,32 @@ def read(path: Path) -> Iterator[Item]:
             continue
         name = text.relative_to(path if path.is_dir() else path.parent).with_suffix("")
         draft = Draft(str(annotations), "".join(read_lines(text)), id=name.as_posix())
-        _annotate(draft, lines)
+        _annotate(draft, lines, bom=text.read_bytes().startswith(codecs.BOM_UTF8))
         yield draft
 
 
-def _annotate(draft: Draft, lines: list[tuple[str, str]]) -> None:
+def _annotate(draft: Draft, lines: list[tuple[str, str]], *, bom: bool) -> None:
+    entities = [match for _, line in lines if (match := _ENTITY.fullmatch(line))]
+    counting = Counting(draft, [Mention("", m[3], _spans(m[2])[0]) for m in entities], bom=bom)
     targets: _Targets = {}
     # A relation may come before the entities that it names.
     for origin, line in sorted(lines, key=lambda pair: pair[1][0] in "R*"):
         try:
             if line[0] in "R*":
                 _relate(draft, targets, origin, line)
+            elif _ATTRIBUTE.match(line):
+                draft.notes.append(Cause.ATTRIBUTE)
             else:
-                _define(draft, targets, origin, line)
+                _define(draft, targets, counting, origin, line)
         except RowError as error:
             draft.lost.append(Lost(origin, Cause.MALFORMED, str(error), int(line[0] in "R*")))
 
 
-def _define(draft: Draft, targets: _Targets, origin: str, line: str) -> None:
+def _spans(offsets: str) -> list[Span]:
+    return sorted((int(start), int(end)) for start, end in map(str.split, offsets.split(";")))
+
+
+def _define(draft: Draft, targets: _Targets, counting: Counting, origin: str, line: str) -> None:
     id_ = line.split()[0]
     if id_ in targets:
         raise RowError(f"the id {id_} is used twice")
@@ -82,7 +92,9 @@ def _define(draft: Draft, targets: _Targets, origin: str, line: str) -> None:
     if not (match := _ENTITY.fullmatch(line)):
         raise fields.wrong(line, "the line", "like 'T1<tab>TYPE START END<tab>text'")
     type_, offsets, said = match.groups()
-    spans = sorted((int(start), int(end)) for start, end in map(str.split, offsets.split(";")))
+    spans = [counting.span(span) for span in _spans(offsets)]
+    if spans != _spans(offsets):
+        draft.notes.append(Cause.RECOUNTED)
     # brat cuts a span at each line break; such pieces, with nothing between them, are one span.
     if any(draft.text[end:start].strip() for (_, end), (start, _) in pairwise(spans)):
         targets[id_] = Cause.ON_FRAGMENTS

@@ -1,6 +1,7 @@
 """CSV, TSV, or a dataset of the same shape: a row per triple, grouped by text."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,10 +18,8 @@ from tercet.errors import TercetError
 _REQUIRED = ("text", "subject", "relation", "object")
 _PARTS = [f"{role}_{part}" for role in ("subject", "object") for part in ("type", "start", "end")]
 _OPTIONAL = ("id", "score", *_PARTS)
-_COLUMNS = {name.replace("_", ""): name for name in _REQUIRED + _OPTIONAL} | {
-    "sentence": "text",
-    "predicate": "relation",
-}
+_COLUMNS = {name.replace("_", ""): name for name in _REQUIRED + _OPTIONAL}
+_SYNONYMS = {"sentence": "text", "predicate": "relation"}
 _SEPARATORS = ",\t;|"
 
 
@@ -28,26 +27,19 @@ _SEPARATORS = ",\t;|"
 class Header:
     index: int
     separator: str
-
-
-def _column(name: object) -> str | None:
-    return _COLUMNS.get(re.sub(r"[\W_]", "", str(name)).lower())
+    # Whether a space follows each separator, as in a table that was typed.
+    spaced: bool
 
 
 def _columns(names: Iterable[object]) -> list[str | None]:
     """The column that each name means. A synonym gives way to the proper name."""
-    names = list(names)
-    proper = {str(name).strip().lower() for name in names}
-    return [
-        None
-        if str(name).strip().lower() in ("sentence", "predicate") and column in proper
-        else column
-        for name, column in zip(names, map(_column, names), strict=True)
-    ]
+    plain = [re.sub(r"[\W_]", "", str(name)).lower() for name in names]
+    known = _COLUMNS | {name: column for name, column in _SYNONYMS.items() if column not in plain}
+    return [known.get(name) for name in plain]
 
 
 def is_header(names: Iterable[object]) -> bool:
-    return set(_REQUIRED) <= set(map(_column, names))
+    return set(_REQUIRED) <= set(_columns(names))
 
 
 def find_header(lines: list[str]) -> Header | None:
@@ -55,13 +47,13 @@ def find_header(lines: list[str]) -> Header | None:
     for index, line in enumerate(lines):
         for separator in _SEPARATORS:
             if is_header(line.split(separator, 1000)):
-                return Header(index, separator)
+                return Header(index, separator, f"{separator} " in line)
     return None
 
 
 def no_header(name: str, lines: list[str]) -> str:
     """Why a file is not a table, from the line that comes closest to being its header."""
-    found = [set(map(_column, re.split(f"[{_SEPARATORS}]", line, maxsplit=1000))) for line in lines]
+    found = [_columns(re.split(f"[{_SEPARATORS}]", line, maxsplit=1000)) for line in lines]
     missing = [[column for column in _REQUIRED if column not in names] for names in found]
     fewest = min(missing, key=len)
     needed = "a table needs a header with the columns text, subject, relation and object"
@@ -81,8 +73,11 @@ def read_file(name: str, lines: Iterator[str], header: Header) -> Iterator[Item]
 def _split(name: str, lines: Iterator[str], header: Header) -> Iterator[tuple[str, Any]]:
     # The default of 131,072 is under the limit on texts, which has its own message.
     csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(lines, delimiter=header.separator, strict=True, skipinitialspace=True)
+    reader = csv.reader(
+        lines, delimiter=header.separator, strict=True, skipinitialspace=header.spaced
+    )
     names: list[str] = []
+    needed = 0
     while True:
         origin = f"{name}, line {header.index + reader.line_num + 1}"
         try:
@@ -97,18 +92,23 @@ def _split(name: str, lines: Iterator[str], header: Header) -> Iterator[tuple[st
             return
         if not names:
             names = cells
-            counts = Counter(filter(None, _columns(names)))
+            columns = _columns(names)
+            needed = 1 + max(i for i, column in enumerate(columns) if column in _REQUIRED)
+            counts = Counter(filter(None, columns))
             if repeated := [column for column, count in counts.items() if count > 1]:
                 raise TercetError(f"{origin}: more than one column is named {repeated[0]}")
         elif any(cell.strip() for cell in cells[len(names) :]):
             fault = f"{len(cells)} cells under {len(names)} columns"
             yield origin, RowError(f"{fault}; quote a cell that holds {header.separator!r}")
+        elif len(cells) < needed and any(cell.strip() for cell in cells):
+            # Left alone, a footer or half a row would pass for a text without triples.
+            yield origin, RowError(f"only {len(cells)} of the {len(names)} columns are there")
         elif cells != names:  # Joined files repeat their header.
             yield origin, dict(zip(names, cells, strict=False))
 
 
 def read_rows(rows: Iterable[tuple[str, Any]]) -> Iterator[Item]:
-    drafts: dict[tuple[str | int | None, str], Draft] = {}
+    drafts: dict[str, Draft] = {}
     columns: dict[tuple[object, ...], list[str | None]] = {}
     for origin, value in rows:
         try:
@@ -130,17 +130,15 @@ def read_rows(rows: Iterable[tuple[str, Any]]) -> Iterator[Item]:
         except RowError as error:
             yield Lost(origin, Cause.MALFORMED, str(error), 1)
             continue
-        drafts.setdefault((None, text), Draft(origin, text, id=id_)).links.extend(links)
+        drafts.setdefault(text, Draft(origin, text, id=id_)).links.extend(links)
     yield from drafts.values()
 
 
 def _is_blank(cell: object) -> bool:
-    # A data frame's empty cell is NaN, the one value that differs from itself.
-    return (
-        not cell.strip()
-        if isinstance(cell, str)
-        else cell is None or (isinstance(cell, float) and cell != cell)
-    )
+    if isinstance(cell, str):
+        return not cell.strip()
+    # A data frame's empty cell is NaN.
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
 
 
 def _link(row: Row, origin: str) -> Link:
