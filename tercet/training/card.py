@@ -2,12 +2,13 @@
 
 import json
 import re
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from tercet.training.summary import RunSummary
 
@@ -23,18 +24,23 @@ _PAPERS = {
 
 
 def write_card(folder: str | Path, summary: RunSummary) -> None:
-    environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters.update(code=_code, cell=_cell, percent=_percent, number=_number, repr=repr)
-    template = files("tercet.training").joinpath("card.md.jinja").read_text(encoding="utf-8")
-    body = environment.from_string(template).render(run=summary, paper=_PAPERS.get(summary.model))
+    body = _template().render(run=summary, paper=_PAPERS.get(summary.model))
     ModelCard(f"---\n{_metadata(summary).to_yaml()}\n---\n\n{body}").save(Path(folder) / CARD_FILE)
 
 
 def with_model_id(card: str, model_id: str) -> str:
     """Point a card's usage snippet at `model_id`, and keep whatever else its owner wrote."""
     return _MODEL_ID_LINE.sub(lambda _: f"model_id = {json.dumps(model_id)}", card, count=1)
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters.update(code=_code, cell=_cell, percent=_percent, number=_number, repr=repr)
+    template = files("tercet.training").joinpath("card.md.jinja").read_text(encoding="utf-8")
+    return environment.from_string(template)
 
 
 def _metadata(run: RunSummary) -> ModelCardData:
