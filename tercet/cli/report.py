@@ -1,0 +1,63 @@
+"""`tercet report`"""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tercet.cli.data_options import FormatOption, SkipInvalidOption
+from tercet.cli.score_output import ModeOption
+from tercet.corpus.journal import is_unfinished
+from tercet.corpus.report import write_report
+from tercet.data import iter_records, read_annotations
+from tercet.data.sources import source_files
+from tercet.errors import TercetError
+from tercet.metric.pairing import pair_predictions
+from tercet.modeling.document import Document
+
+logger = logging.getLogger(__name__)
+
+
+def report(
+    predictions: Annotated[
+        Path, typer.Argument(metavar="PREDICTIONS", help="Records from `predict` or `convert`.")
+    ],
+    output: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+    gold: Annotated[
+        str | None,
+        typer.Option(metavar="DATA", help="Annotations of the same texts; adds scores and errors."),
+    ] = None,
+    mode: ModeOption = "exact",
+    threshold: Annotated[
+        float | None, typer.Option(help="Leave out triples with a lower score (0 to 1).")
+    ] = None,
+    format: FormatOption = None,
+    skip_invalid: SkipInvalidOption = False,
+) -> None:
+    """Write one HTML page of predictions, their graph and, with --gold, their errors."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise TercetError(f"--threshold must be between 0 and 1, not {threshold}")
+    if output.exists() and not output.is_file():
+        raise TercetError(f"{output} is not a regular file; choose another --output")
+
+    inputs = [predictions]
+    documents: Iterable[Document] = iter_records(predictions)
+    references = None
+    if gold is not None:
+        annotations = read_annotations(gold, format=format, skip_invalid=skip_invalid)
+        inputs += source_files(Path(gold).expanduser(), annotations.format)
+        references = annotations.documents
+        documents = pair_predictions(
+            references, list(documents), str(predictions), allow_extra=bool(annotations.lost)
+        )
+    if output.exists() and any(path.exists() and path.samefile(output) for path in inputs):
+        raise TercetError(f"{output} is an input; choose another --output")
+    if is_unfinished(predictions):
+        logger.warning("The job that writes %s has not finished: the page is partial", predictions)
+
+    write_report(
+        output, documents, references, title=predictions.name, mode=mode, threshold=threshold
+    )
+    logger.info("Wrote %s", output)
