@@ -90,6 +90,8 @@ def _run(
     if predicted := totals.documents - done.documents:
         summary += f"; {predicted / (time.perf_counter() - started):,.1f} documents a second"
     logger.info(summary)
+    if not totals.documents:
+        logger.warning("The input holds no documents.")
     if totals.failed:
         logger.warning('Each bad document has a record in its place, with the cause in "error".')
     return totals

@@ -90,14 +90,19 @@ def csv_records(
     if twice := [column for column in wanted if wanted.count(column) > 1]:
         raise TercetError(f"{name}: more than one column is named {twice[0]!r}")
 
-    for number, cells in _csv_cells(lines, delimiter):
+    titles = list(map(fold, header))
+    # A header typed as "id, text" says that such spaces are no part of the cells.
+    spaced = any(column.startswith(" ") for column in header[1:])
+    for number, cells in _csv_cells(lines, delimiter, spaced):
         origin = f"{name}, line {number}"
         if isinstance(cells, Unreadable):
             yield origin, cells
         elif any(cell.strip() for cell in cells[len(header) :]):
             cause = f"more cells than the header has; put text with {delimiter!r} in double quotes"
             yield origin, Unreadable(cause)
-        elif any(cell.strip() for cell in cells) and cells[: len(header)] != header:
+        elif len(header) > 1 and list(map(fold, cells[: len(header)])) == titles:
+            continue  # The header again, where files were joined.
+        elif any(cell.strip() for cell in cells):
             yield origin, dict.fromkeys(header) | dict(zip(header, cells, strict=False))
 
 
@@ -139,7 +144,7 @@ def _find_header(
 
 
 def _csv_cells(
-    lines: Iterator[Line], delimiter: str
+    lines: Iterator[Line], delimiter: str, spaced: bool
 ) -> Iterator[tuple[int, list[str] | Unreadable]]:
     """Rows by their first line. A stray quote spoils its own line, not those that it swallowed."""
     again: deque[Line] = deque()
@@ -154,7 +159,9 @@ def _csv_cells(
 
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=delimiter, strict=True):
+            for cells in csv.reader(
+                feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True
+            ):
                 yield taken[0][0], cells
                 taken.clear()
             return

@@ -1,6 +1,7 @@
 """The corpus job with a saved model, on every process that was launched."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,8 @@ from tercet.corpus.team import join_team
 from tercet.errors import TercetError
 from tercet.loading import load_pipeline
 from tercet.modeling.document import Record
+
+logger = logging.getLogger(__name__)
 
 _MODEL_FILES = ("config.json", "*.safetensors", "tokenizer*.json")
 
@@ -66,6 +69,8 @@ def predict_corpus(
         if team.rank:
             team.serve(extract)
             return None
+        if team.size > 1:
+            logger.info("Sharing the work among %d processes", team.size)
         predict = partial(team.predict, extract)
         totals = run_job(corpus, predict, output, settings=settings, overwrite=overwrite)
         team.dismiss()

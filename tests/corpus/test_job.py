@@ -97,9 +97,10 @@ def test_without_a_file_the_same_records_go_to_standard_output(source, unbroken,
     assert capsysbinary.readouterr().out == unbroken
 
 
-def test_an_empty_corpus_gives_an_empty_file(tmp_path, output):
+def test_an_empty_corpus_gives_an_empty_file_and_a_warning(tmp_path, output, caplog):
     assert run(write(tmp_path / "empty.jsonl", []), output) == Totals()
     assert output.read_bytes() == b""
+    assert "no documents" in caplog.text
 
 
 def test_a_restart_predicts_only_what_is_left(source, stopped, unbroken):

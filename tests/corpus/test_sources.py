@@ -57,9 +57,10 @@ def save(tmp_path):
         ("a.csv", f"\ufeffID; Text \r\na;{S}\r\n;\r\n\r\nb;{T}\r\n"),
         ("a.csv", f"sep=;\nNews of 2031;;\n\nid;text;\na;{S};\nid;text;\nb;{T};\n"),
         ("a.csv", f"text|year|id\r{S}|1|a\r{T}|2|b"),
+        ("a.csv", f'id, text\na, {S}\nb, "{T}"\n'),
         ("a.tsv", f"id\ttext\na\t{S}\nb\t{T}\n"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_files_as_users_save_them_give_the_same_documents(save, name, content):
     assert read(save(name, content)) == PAIRS
