@@ -32,7 +32,8 @@ class Cause:
     CROSS_SENTENCE: Final = "relations and entities across sentences"
     EXTRA_SLOT: Final = "extra slots of objects"
     UNLABELLED: Final = "relations without a label"
-    NOT_A_SPAN: Final = "relations on something other than a text span"
+    BLANK: Final = "regions of only white space"
+    NOT_A_SPAN: Final = "relations on regions that hold no text"
     NOT_ANNOTATED: Final = "texts that are not annotated"
     OTHER_ANNOTATION: Final = "further annotations of the same text"
 

@@ -111,7 +111,9 @@ def optional_score(value: object, field: str) -> float | None:
         return None
     if isinstance(value, Real | str) and not isinstance(value, bool):
         try:
-            if math.isfinite(score := float(value)):
+            # Spreadsheets in many countries write 0,5.
+            score = float(value.replace(",", ".") if isinstance(value, str) else value)
+            if math.isfinite(score):
                 return score
         except (ValueError, OverflowError):
             pass
@@ -120,6 +122,8 @@ def optional_score(value: object, field: str) -> float | None:
 
 def optional_id(value: object, field: str = "id") -> str | int | None:
     if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, float) and value.is_integer():
         return int(value)
     return optional_string(value, field)
 

@@ -14,9 +14,10 @@ def read_lines(path: Path) -> Iterator[str]:
     """Lines with their own endings, without a byte-order mark."""
     with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
         for number, line in enumerate(file, 1):
-            if _NOT_TEXT.search(line):
+            if match := _NOT_TEXT.search(line):
+                fault = " (it holds a zero byte)" if match[0] == "\x00" else ""
                 raise TercetError(
-                    f"{path}, line {number}: this is not UTF-8 text; "
+                    f"{path}, line {number}: this is not UTF-8 text{fault}; "
                     "save the file with the UTF-8 encoding, uncompressed"
                 )
             yield line

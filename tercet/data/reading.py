@@ -9,6 +9,7 @@ from typing import Any
 
 from tercet.data.annotations import Annotations, Cause, Lost
 from tercet.data.draft import Draft
+from tercet.data.folding import fold
 from tercet.data.formats import format_named
 from tercet.data.resolve import resolve
 from tercet.data.sources import open_records, open_source
@@ -56,9 +57,11 @@ def read_annotations(
             advice = "Fix them, or leave them out with --skip-invalid."
             raise TercetError(f"{_report(f'{name} ({format} format)', malformed)}\n{advice}")
     if not annotations.documents:
-        raise TercetError(f"{name} holds no annotated text: {annotations.summary()}")
+        raise TercetError(f"{name} holds no annotated text")
     level = logging.WARNING if annotations.lost else logging.INFO
     logger.log(level, "%s: %s", name, annotations.summary())
+    for labels in _lookalikes(annotations.documents):
+        logger.warning("  labels that look alike, kept apart: %s", ", ".join(map(repr, labels)))
     return annotations
 
 
@@ -79,6 +82,17 @@ def iter_records(path: str | os.PathLike[str]) -> Iterator[Document]:
                 yield resolved.document
     if lost:
         raise TercetError(_report(f"{path} (records format)", _malformed(lost)))
+
+
+def _lookalikes(documents: list[Document]) -> Iterator[list[str]]:
+    """Groups of relations, or of entity types, that were probably meant as one."""
+    relations = {triple.relation for document in documents for triple in document.triples}
+    types = {entity.type for document in documents for entity in document.entities if entity.type}
+    for labels in (relations, types):
+        groups: dict[str, list[str]] = {}
+        for label in sorted(labels):
+            groups.setdefault(re.sub(r"[\s_.-]", "", fold(label)), []).append(label)
+        yield from (group for group in groups.values() if len(group) > 1)
 
 
 def _malformed(lost: list[Lost]) -> list[str]:

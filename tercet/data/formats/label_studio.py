@@ -28,6 +28,9 @@ def read(row: Row, origin: str) -> Iterator[Item]:
     # Other kinds of result have ids too, and None stands for those.
     by_id: dict[str, Mention | None] = {str(result.get("id")): None for _, result in results}
     for (field, region), mention in zip(regions, recount(draft, mentions), strict=True):
+        if mention.text is not None and not mention.text.strip():
+            draft.lose(Cause.BLANK, field)
+            continue
         types = _labels(region["value"], f"{field}.value")
         typed = [replace(mention, type=type_) for type_ in types] or [mention]
         draft.mentions += typed

@@ -1,0 +1,110 @@
+"""The encoder, labels, window and capacity that suit a set of annotated documents."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tercet.modeling.alignment import Aligner, TokenEdges
+from tercet.modeling.base_model import longest_window
+from tercet.modeling.document import Document
+from tercet.modeling.windowing import Windower
+
+ENGLISH_ENCODER = "FacebookAI/roberta-base"
+MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+WINDOW_SIZES = (64, 96, 128, 192, 256, 384, 512)
+# Finer tokens are stranger to the encoder, so they must save this share of the triples.
+FINE_TOKENS_GAIN = 0.003
+
+
+def default_encoder(documents: Sequence[Document]) -> str:
+    """RoBERTa, unless over one letter in a hundred is one that English does not have."""
+    counts = Counter(c for document in documents[:2000] for c in document.text[:2000])
+    letters = {c: n for c, n in counts.items() if unicodedata.category(c).startswith("L")}
+    foreign = sum(n for c, n in letters.items() if not c.isascii())
+    return MULTILINGUAL_ENCODER if foreign > 0.01 * sum(letters.values()) else ENGLISH_ENCODER
+
+
+def count_labels(documents: Sequence[Document]) -> tuple[dict[str, int], dict[str, int]]:
+    """The counts of relations and of entity types, in the order of their names."""
+    relations = Counter(triple.relation for d in documents for triple in d.triples)
+    types = Counter(entity.type for d in documents for entity in d.entities if entity.type)
+    return dict(sorted(relations.items())), dict(sorted(types.items()))
+
+
+def triple_extents(documents: Sequence[Document], tokens: Sequence[np.ndarray]) -> list[int | None]:
+    """The tokens that each triple spans at its closest, or None where it is off token edges."""
+    extents: list[int | None] = []
+    for document, (_, _, starts, ends) in zip(documents, tokens, strict=True):
+        edges = TokenEdges(starts, ends, range(len(starts)))
+        for triple in document.triples:
+            subjects, objects = edges.spans(triple.subject), edges.spans(triple.object)
+            widths = (max(s[1], o[1]) - min(s[0], o[0]) + 1 for s in subjects for o in objects)
+            extents.append(min(widths, default=None))
+    return extents
+
+
+def _needs_fine_tokens(documents: Sequence[Document], tokenizer: Any) -> bool:
+    texts = [document.text for document in documents]
+    plain = triple_extents(documents, Windower(tokenizer, 64).tokenize(texts))
+    enough = FINE_TOKENS_GAIN * len(plain)
+    if plain.count(None) <= enough:
+        return False
+    fine = triple_extents(documents, Windower(tokenizer, 64, fine_tokens=True).tokenize(texts))
+    return plain.count(None) - fine.count(None) > enough
+
+
+def _window_size(documents: Sequence[Document], tokens: Sequence[np.ndarray]) -> int:
+    """The smallest window that surely holds 99.9% of the triples, and 95% of the texts whole.
+
+    A model does best on windows like the texts that it was trained on, so more is not better.
+    """
+    lengths = [table.shape[1] for table in tokens]
+    of_text = np.repeat(lengths, [len(document.triples) for document in documents])
+    needs = [
+        min(length, 2 * (extent or 0) + 4)
+        for length, extent in zip(of_text, triple_extents(documents, tokens), strict=True)
+    ]
+    wanted = max(np.quantile(needs, 0.999), np.quantile(lengths, 0.95)) + 2
+    return next((size for size in WINDOW_SIZES if size >= wanted), WINDOW_SIZES[-1])
+
+
+def config_for(
+    documents: Sequence[Document],
+    config_class: Any,
+    encoder_config: Any,
+    tokenizer: Any,
+    options: dict[str, Any],
+) -> Any:
+    """A config for these documents. What `options` does not fix is sized from them."""
+    relations, entity_types = count_labels(documents)
+    pairs: dict[str, set[tuple[str | None, str | None]]] = {}
+    for triple in (t for document in documents for t in document.triples if entity_types):
+        pairs.setdefault(triple.relation, set()).add((triple.subject.type, triple.object.type))
+    config = config_class(
+        encoder_config=encoder_config,
+        relations=list(relations),
+        entity_types=list(entity_types),
+        type_pairs={name: sorted(map(list, seen), key=str) for name, seen in sorted(pairs.items())},
+        **options,
+    )
+    if "fine_tokens" not in options:
+        config.fine_tokens = _needs_fine_tokens(documents, tokenizer)
+    windower = Windower(tokenizer, config.window_size, config.fine_tokens)
+    tokens = windower.tokenize([document.text for document in documents])
+    limit = longest_window(encoder_config)
+    if "window_size" not in options:
+        windower.window_size = config.window_size = min(_window_size(documents, tokens), limit)
+    elif config.window_size > limit:
+        raise ValueError(f"window_size {config.window_size} is past the encoder's {limit}")
+
+    align = Aligner(config.relations, config.entity_types)
+    counts = (
+        len(labels.sources)
+        for document, table in zip(documents, tokens, strict=True)
+        for labels in align(document, windower.cut(table, 0))
+    )
+    config.update(config_class.sized_for(max(counts, default=0)) | options)
+    return config
