@@ -7,6 +7,10 @@ from typing import Final
 from tercet.modeling.document import Document
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 class Cause:
     """The keys of `Annotations.notes`, worded to stand beside a count."""
 
@@ -58,7 +62,8 @@ class Annotations:
     def summary(self) -> str:
         """A line of totals, then a line for each cause."""
         triples = sum(len(document.triples) for document in self.documents)
-        lines = [f"{len(self.documents):,} texts and {triples:,} triples ({self.format} format)"]
+        totals = f"{counted(len(self.documents), 'text')} and {counted(triples, 'triple')}"
+        lines = [f"{totals} ({self.format} format)"]
         lost: dict[str, list[Lost]] = {}
         for item in self.lost:
             lost.setdefault(item.cause, []).append(item)

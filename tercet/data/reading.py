@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tercet.data.annotations import Annotations, Cause, Lost
+from tercet.data.annotations import Annotations, Cause, Lost, counted
 from tercet.data.draft import Draft
 from tercet.data.folding import fold
 from tercet.data.formats import format_named
@@ -103,5 +103,4 @@ def _malformed(lost: list[Lost]) -> list[str]:
 
 
 def _report(name: str, rows: list[str]) -> str:
-    count = "1 malformed row" if len(rows) == 1 else f"{len(rows):,} malformed rows"
-    return "\n".join([f"{name} has {count}:", *rows])
+    return "\n".join([f"{name} has {counted(len(rows), 'malformed row')}:", *rows])
