@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from tercet.metric import compare, f1_interval, score
+from tercet.metric.triple_f1.facts import read_facts
 from tercet.metric.triple_f1.matching import Mode
 from tercet.metric.triple_f1.scores import Scores
 from tercet.modeling.document import Record
@@ -42,10 +43,12 @@ def print_scores(
             "The mode strict compares entity types, and only one of the gold and the predictions "
             "has any. Use --mode boundaries to compare offsets alone."
         )
-    scores = score(predictions, references, mode)
-    scores["f1_interval"] = f1_interval(predictions, references, mode)
+    found = [read_facts(record, "a prediction") for record in predictions]
+    wanted = [read_facts(record, "the gold") for record in references]
+    scores = score(found, wanted, mode)
+    scores["f1_interval"] = f1_interval(found, wanted, mode)
     if baseline is not None:
-        scores["comparison"] = compare(predictions, baseline, references, mode)
+        scores["comparison"] = compare(found, baseline, wanted, mode)
     if as_json:
         print(json.dumps(scores, indent=2))
         return

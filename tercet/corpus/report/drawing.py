@@ -53,7 +53,7 @@ def _layout(graph: nx.Graph) -> dict[str, list[float]]:
     sizes = [shape.max(axis=0) + np.array([1.2, 0.7]) for shape in shapes]
     row_width = math.sqrt(sum(width * height for width, height in sizes))
 
-    positions = {}
+    positions: dict[str, list[float]] = {}
     x = y = row_height = 0.0
     for nodes, shape, (width, height) in zip(components, shapes, sizes, strict=True):
         if x and x + width > row_width:

@@ -18,7 +18,7 @@ from tercet.corpus.report.marks import Mark, mark_text
 from tercet.corpus.report.verdicts import KINDS, VERDICTS, Row, judge, places
 from tercet.metric import f1_interval, score
 from tercet.metric.threshold import best_point, precision_recall_curve
-from tercet.metric.triple_f1.facts import Fact, read_facts
+from tercet.metric.triple_f1.facts import Facts, read_facts
 from tercet.metric.triple_f1.matching import match, match_triples
 from tercet.metric.triple_f1.scores import rates
 from tercet.modeling.document import Document
@@ -115,17 +115,18 @@ def _evaluate(
     predictions: Sequence[Document], gold: Sequence[Document], mode: str, threshold: float | None
 ) -> tuple[list[_Text], dict[str, Any]]:
     """The texts, those with errors first, and the figures at the top of the page."""
-    references = [document.to_record() for document in gold]
-    everything = match_triples((each.to_record() for each in predictions), references, mode)
     kept = [_above(document, threshold) for document in predictions]
-    records = [document.to_record() for document in kept]
-    evaluation = score(records, references, mode)
-    evaluation["f1_interval"] = f1_interval(records, references, mode)
+    found, wanted = list(map(_facts, kept)), list(map(_facts, gold))
+    evaluation = score(found, wanted, mode)
+    evaluation["f1_interval"] = f1_interval(found, wanted, mode)
+    matches = match_triples(found, wanted, mode)
 
     evaluation["curve"] = None
     scores = [each.score for document in predictions for each in document.triples]
     if known := [each for each in scores if each is not None]:
-        curve = precision_recall_curve(everything)
+        curve = precision_recall_curve(
+            matches if threshold is None else match_triples(map(_facts, predictions), wanted, mode)
+        )
         evaluation["curve"] = {
             "points": [*curve[: -1 : math.ceil(len(curve) / _CURVE_POINTS)], curve[-1]],
             "best": best_point(curve),
@@ -135,7 +136,7 @@ def _evaluate(
             },
         }
 
-    flawless = [not (m.spurious or m.missed) for m in match_triples(records, references, mode)]
+    flawless = [not (outcome.spurious or outcome.missed) for outcome in matches]
     order = sorted(range(len(gold)), key=flawless.__getitem__)
     return [_Text(index + 1, kept[index], gold[index]) for index in order], evaluation
 
@@ -159,11 +160,11 @@ def _select(texts: Iterable[_Text]) -> tuple[list[_Text], dict[str, int]]:
 
 def _card(text: _Text, mode: str) -> dict[str, Any]:
     prediction, gold = text.prediction, text.gold
-    found = _triples(prediction)
+    found = _facts(prediction).triples
     if gold is None:
         rows = [Row(triple) for triple in match(found, [], "strict").spurious]
     else:
-        wanted = _triples(gold)
+        wanted = _facts(gold).triples
         rows = judge(match(found, wanted, mode), wanted, mode)
     marks = list(_marks(prediction, rows))
     # The prediction for a document that failed has no text.
@@ -179,8 +180,8 @@ def _card(text: _Text, mode: str) -> dict[str, Any]:
     }
 
 
-def _triples(document: Document) -> list[Fact]:
-    return read_facts(document.to_record(), document.origin).triples
+def _facts(document: Document) -> Facts:
+    return read_facts(document.to_record(), document.origin)
 
 
 def _marks(prediction: Document, rows: Iterable[Row]) -> Iterator[Mark]:

@@ -32,6 +32,9 @@ class Facts(NamedTuple):
 
 def read_facts(item: Any, where: str) -> Facts:
     """Read a record or a list of triples. `where` names the item in an error."""
+    # Reading costs more than counting, so a caller that wants several figures reads once.
+    if isinstance(item, Facts):
+        return item
     try:
         record = item if isinstance(item, Mapping) else {"triples": item}
         triples = [_triple(triple) for triple in _list(record["triples"], "triples")]
