@@ -1,10 +1,16 @@
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
+from tiny import RECORDS, quick_settings, save_tiny_encoder
+
+import tercet
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+# Tiny models only lose time to threads.
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +19,30 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+def _train(model, encoder, folder):
+    settings = quick_settings(encoder, model, epochs=4, batch_size=5)
+    tercet.train(RECORDS * 25, folder, validation=RECORDS, **settings)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained_model(tiny_encoder, tmp_path_factory):
+    """The folder of a tiny SDN model that knows `tiny.RECORDS` by heart."""
+    return _train("sdn", tiny_encoder, tmp_path_factory.mktemp("sdn"))
+
+
+@pytest.fixture(scope="session")
+def trained_spn(tiny_encoder, tmp_path_factory):
+    return _train("spn", tiny_encoder, tmp_path_factory.mktemp("spn"))
+
+
+@pytest.fixture(params=["trained_model", "trained_spn"], ids=["sdn", "spn"])
+def each_trained_model(request):
+    return request.getfixturevalue(request.param)

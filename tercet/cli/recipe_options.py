@@ -1,0 +1,42 @@
+"""The options that `train` and `check` share, so that a check foretells the run."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from typer import Option
+
+from tercet.errors import TercetError
+
+ModelOption = Annotated[
+    str | None, Option("--model", metavar="spn|sdn", help="The architecture. Default: sdn.")
+]
+EncoderOption = Annotated[
+    str | None,
+    Option(
+        "--encoder",
+        metavar="NAME",
+        help="A pretrained encoder, or a trained Tercet model to go on from: a Hub id or a "
+        "folder. Default: RoBERTa for English, else XLM-R.",
+    ),
+]
+RecipeOption = Annotated[
+    Path | None, Option("--recipe", metavar="FILE", help="A YAML file of settings.")
+]
+ConfigOption = Annotated[
+    list[str] | None,
+    Option("--config", metavar="NAME=VALUE", help="A model option, such as window_size=256."),
+]
+
+
+def parse_config(pairs: list[str] | None) -> dict[str, Any]:
+    options = {}
+    for pair in pairs or ():
+        name, _, value = pair.partition("=")
+        try:
+            options[name] = yaml.safe_load(value)
+        except yaml.YAMLError:
+            options[name] = value
+        if options[name] is None:
+            raise TercetError(f"--config takes NAME=VALUE, not {pair!r}")
+    return options

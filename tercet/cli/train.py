@@ -1,0 +1,93 @@
+"""`tercet train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import tercet
+from tercet.cli.data_options import FormatOption, SkipInvalidOption
+from tercet.cli.recipe_options import (
+    ConfigOption,
+    EncoderOption,
+    ModelOption,
+    RecipeOption,
+    parse_config,
+)
+from tercet.training.team import disband
+
+_SETTINGS = "Settings (these win over the recipe)"
+
+
+def _setting(text: str, *names: str) -> typer.models.OptionInfo:
+    return Option(*names, help=text, rich_help_panel=_SETTINGS, show_default=False)
+
+
+def train(
+    train: Annotated[
+        str, Option(metavar="DATA", help="Annotated data: a file, a folder or a Hub dataset id.")
+    ],
+    output: Annotated[Path, Option(metavar="DIR", help="The folder of the finished model.")],
+    validation: Annotated[
+        str | None,
+        Option(metavar="DATA", help="Chooses the epoch and threshold. Default: a held-out share."),
+    ] = None,
+    model: ModelOption = None,
+    encoder: EncoderOption = None,
+    recipe: RecipeOption = None,
+    config: ConfigOption = None,
+    epochs: Annotated[int | None, _setting("Default: chosen from the data's size.")] = None,
+    batch_size: Annotated[int | None, _setting("Windows in a batch, on each process.")] = None,
+    gradient_accumulation: Annotated[int | None, _setting("Batches in a step.")] = None,
+    learning_rate: Annotated[float | None, _setting("The encoder's peak rate.")] = None,
+    head_learning_rate: Annotated[float | None, _setting("The peak rate of the rest.")] = None,
+    mixed_precision: Annotated[str | None, _setting("no, bf16 or fp16.")] = None,
+    gradient_checkpointing: Annotated[
+        bool | None, _setting("Less memory, for more time.", "--gradient-checkpointing")
+    ] = None,
+    seed: Annotated[int | None, _setting("Default: 0.")] = None,
+    format: FormatOption = None,
+    skip_invalid: SkipInvalidOption = False,
+    resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the model or run that the output holds.")
+    ] = False,
+    tracker: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Log to tensorboard, wandb, mlflow, ...")
+    ] = None,
+    card_examples: Annotated[
+        int, Option(min=0, metavar="N", help="Quote N training texts in the model card.")
+    ] = 0,
+    push_to_hub: Annotated[
+        str | None, Option(metavar="REPO", help="Upload the finished model.")
+    ] = None,
+    private: Annotated[bool, Option("--private", help="Make the Hub repository private.")] = False,
+) -> None:
+    """Fine-tune a model on annotated texts."""
+    tercet.train(
+        train,
+        output,
+        validation=validation,
+        recipe=recipe,
+        format=format,
+        skip_invalid=skip_invalid,
+        resume=resume,
+        overwrite=overwrite,
+        trackers=tracker or (),
+        card_examples=card_examples,
+        push_to_hub=push_to_hub,
+        private=private,
+        model=model,
+        encoder=encoder,
+        config=parse_config(config),
+        epochs=epochs,
+        batch_size=batch_size,
+        gradient_accumulation=gradient_accumulation,
+        learning_rate=learning_rate,
+        head_learning_rate=head_learning_rate,
+        mixed_precision=mixed_precision,
+        gradient_checkpointing=gradient_checkpointing,
+        seed=seed,
+    )
+    disband()

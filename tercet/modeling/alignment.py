@@ -1,0 +1,95 @@
+"""Gold annotations, in characters, to label tables, in the tokens of a window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from .document import Document, Entity, Span
+from .windowing import Window
+
+# Of the ways to pair the mentions of a subject and an object, training sees the closest ones.
+MAX_PLACINGS = 16
+
+
+class TokenEdges:
+    """Finds the tokens that cover a span of characters exactly."""
+
+    def __init__(self, starts: np.ndarray, ends: np.ndarray, usable: range) -> None:
+        self.first_at: dict[int, int] = {}
+        self.last_at: dict[int, int] = {}
+        part = slice(usable.start, usable.stop)
+        for token, start, end in zip(
+            usable, starts[part].tolist(), ends[part].tolist(), strict=True
+        ):
+            if end > start:  # Several byte tokens can share one character.
+                self.first_at.setdefault(start, token)
+                self.last_at[end] = token
+
+    def spans(self, entity: Entity) -> list[Span]:
+        """The inclusive token span of each place that falls on token edges. None is widened."""
+        return [
+            (self.first_at[start], self.last_at[end])
+            for start, end in entity.places
+            if start in self.first_at and end in self.last_at
+        ]
+
+
+@dataclass(frozen=True)
+class WindowLabels:
+    entities: list[tuple[int, ...]]
+    triples: list[tuple[int, ...]]
+    # For each fact, the positions in `document.triples` of the triples that it stands for.
+    sources: list[list[int]]
+
+
+class Aligner:
+    def __init__(self, relations: Sequence[str], entity_types: Sequence[str]) -> None:
+        self._relations = {name: index for index, name in enumerate(relations)}
+        self._types: dict[str | None, int] = {name: i + 1 for i, name in enumerate(entity_types)}
+
+    def __call__(self, document: Document, windows: Sequence[Window]) -> list[WindowLabels]:
+        """The labels of each of a document's windows."""
+        arguments = (e for triple in document.triples for e in (triple.subject, triple.object))
+        entities = list(dict.fromkeys((*arguments, *document.entities)))
+        # Indexed by character, so that a long document costs each window only what lies in it.
+        entities_at: dict[int, list[int]] = {}
+        for index, entity in enumerate(entities):
+            for start, _ in entity.places:
+                entities_at.setdefault(start, []).append(index)
+        triples_of: dict[Entity, list[int]] = {}
+        for index, triple in enumerate(document.triples):
+            if triple.relation in self._relations:
+                triples_of.setdefault(triple.subject, []).append(index)
+
+        labels = []
+        for window in windows:
+            edges = TokenEdges(window.starts, window.ends, window.usable)
+            near = sorted({i for start in edges.first_at for i in entities_at.get(start, ())})
+            spans = {entities[i]: edges.spans(entities[i]) for i in near}
+            triples = sorted(i for entity in spans for i in triples_of.get(entity, ()))
+            labels.append(self._label(document, spans, triples))
+        return labels
+
+    def _label(
+        self, document: Document, spans: dict[Entity, list[Span]], triples: list[int]
+    ) -> WindowLabels:
+        types: dict[Span, int] = {}
+        for entity, places in spans.items():
+            for span in places:
+                types[span] = types.get(span) or self._types.get(entity.type, 0)
+
+        facts: dict[tuple[tuple[int, ...], ...], list[int]] = {}
+        for index in triples:
+            triple = document.triples[index]
+            pairs = product(spans[triple.subject], spans.get(triple.object, ()))
+            closest = sorted(pairs, key=lambda p: (p[0] == p[1], abs(p[0][0] - p[1][0])))
+            relation = self._relations[triple.relation]
+            if rows := tuple((*s, *o, relation) for s, o in closest[:MAX_PLACINGS]):
+                facts.setdefault(rows, []).append(index)
+        return WindowLabels(
+            entities=[(*span, kind) for span, kind in types.items()],
+            triples=[(*row, fact) for fact, rows in enumerate(facts) for row in rows],
+            sources=list(facts.values()),
+        )

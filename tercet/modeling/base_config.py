@@ -1,0 +1,122 @@
+"""What the configuration of every Tercet model holds."""
+
+from collections.abc import Iterable
+from dataclasses import field, fields
+from typing import Any, ClassVar, Literal, get_args, get_origin
+
+from transformers import AutoConfig, PreTrainedConfig
+
+FORMAT_VERSION = 1
+TASK = "triple-extraction"
+MIN_WINDOW_SIZE = 16
+_PIPELINES = {TASK: {"impl": "pipeline.TripleExtractionPipeline", "pt": ["AutoModel"]}}
+
+
+class _InstalledPipelines(dict[str, Any]):
+    """Lets `pipeline()` infer the task, then denies holding its code, so that the installed
+    pipeline runs and nobody is asked to trust remote code."""
+
+    def __contains__(self, task: object) -> bool:
+        return False
+
+
+class TripleConfig(PreTrainedConfig):
+    """
+    - `encoder_config`: the configuration of any `AutoModel` encoder.
+    - `relations`, `entity_types`: label names. Untyped data has no entity types.
+    - `type_pairs`: for each relation, the [subject type, object type] pairs seen in training.
+    - `threshold`: the least score of a triple that the pipeline returns.
+    - `window_size`: tokens in a window, special ones included.
+    - `fine_tokens`: give punctuation, and each character of scripts that attach words to one
+      another, a token of its own.
+    - `shape_embeddings`: tell the encoder each token's letter case and place in its word.
+    - `head_dropout`: dropout outside the encoder.
+    """
+
+    sub_configs: ClassVar[dict[str, Any]] = {"encoder_config": AutoConfig}
+
+    encoder_config: Any = None
+    relations: list[str] = field(default_factory=lambda: ["related_to"])
+    entity_types: list[str] = field(default_factory=list)
+    type_pairs: dict[str, list[list[str | None]]] = field(default_factory=dict)
+    threshold: float = 0.5
+    window_size: int = 128
+    fine_tokens: bool = False
+    shape_embeddings: bool = True
+    head_dropout: float = 0.1
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"this model has format version {self.format_version}; "
+                f"upgrade Tercet, which reads up to {FORMAT_VERSION}"
+            )
+        if not isinstance(self.encoder_config, PreTrainedConfig):
+            settings = {"model_type": "bert"} | (self.encoder_config or {})
+            self.encoder_config = AutoConfig.for_model(**settings)
+        self.relations, self.entity_types = list(self.relations), list(self.entity_types)
+        self._check()
+        super().__post_init__(**kwargs)
+
+    @classmethod
+    def option_types(cls) -> dict[str, Any]:
+        """The settings that a user may choose, with their types."""
+        given = {"encoder_config", "relations", "entity_types", "type_pairs", "format_version"}
+        given |= {inherited.name for inherited in fields(PreTrainedConfig)}
+        return {f.name: f.type for f in fields(cls) if f.name not in given}
+
+    @classmethod
+    def check_option_names(cls, names: Iterable[str]) -> None:
+        """transformers would keep a mistyped option without a word."""
+        if unknown := sorted(map(str, set(names) - cls.option_types().keys())):
+            raise ValueError(
+                f"{cls.__name__} has no option {', '.join(unknown)}; "
+                f"choose from {', '.join(cls.option_types())}"
+            )
+
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.option_types()}
+
+    @classmethod
+    def sized_for(cls, most_triples: int) -> dict[str, Any]:
+        """Options that suit data with up to `most_triples` triples in a window."""
+        return {}
+
+    def _check(self) -> None:
+        for name, kind in self.option_types().items():
+            value = getattr(self, name)
+            if get_origin(kind) is Literal:
+                valid, wanted = value in get_args(kind), f"one of {get_args(kind)}"
+            elif kind is bool:
+                valid, wanted = isinstance(value, bool), "true or false"
+            elif kind is int:
+                valid, wanted = type(value) is int and value > 0, "a whole number above 0"
+            else:
+                valid, wanted = isinstance(value, int | float) and value >= 0, "a number from 0 up"
+            if not valid:
+                raise ValueError(f"{name} must be {wanted}, not {value!r}")
+        if self.window_size < MIN_WINDOW_SIZE:
+            raise ValueError(f"window_size must be at least {MIN_WINDOW_SIZE}")
+        if max(self.threshold, self.head_dropout) > 1:
+            raise ValueError("threshold and head_dropout must be at most 1")
+        if not self.relations:
+            raise ValueError("a model needs at least one relation")
+        for names in (self.relations, self.entity_types):
+            if len(set(names)) < len(names):
+                raise ValueError(f"a label is listed twice in {names}")
+
+    def get_text_config(self, *args: Any, **kwargs: Any) -> PreTrainedConfig:
+        return self.encoder_config
+
+    @property
+    def custom_pipelines(self) -> dict[str, Any]:
+        installed = __name__.startswith("tercet.")
+        return _InstalledPipelines(_PIPELINES) if installed else dict(_PIPELINES)
+
+    @custom_pipelines.setter
+    def custom_pipelines(self, _: Any) -> None:
+        """Loading and `Pipeline.save_pretrained` assign this; the value never differs."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"custom_pipelines": dict(_PIPELINES)}

@@ -1,0 +1,127 @@
+"""What every Tercet model shares: the encoder, its initialisation and its saving."""
+
+import copy
+import warnings
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+
+from .base_config import TripleConfig
+from .layers import ZeroEmbedding
+
+# Imported so that transformers copies the pipeline's file into each saved folder.
+from .pipeline import TripleExtractionPipeline  # noqa: F401
+from .shapes import NUM_SHAPES
+from .tables import Decoded
+
+
+def longest_window(encoder_config: Any) -> int:
+    """The most tokens that an encoder takes. Those like RoBERTa reserve two positions."""
+    positions = getattr(encoder_config, "max_position_embeddings", None) or 512
+    return positions - 2 if getattr(encoder_config, "pad_token_id", 0) == 1 else positions
+
+
+class TripleModel(PreTrainedModel):
+    """A model takes the tables of `tables.py`. Its loss is the mean of one loss for each window,
+    so that any split of a batch over steps or processes gives the same gradient."""
+
+    config: Any
+    base_model_prefix = "tercet"
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+    # Why `holds` can be false, for the data check.
+    shape_limit: ClassVar[str]
+
+    def __init__(self, config: TripleConfig) -> None:
+        super().__init__(config)
+        if config.window_size > (limit := longest_window(config.encoder_config)):
+            raise ValueError(f"window_size {config.window_size} is past the encoder's {limit}")
+        self.encoder = AutoModel.from_config(config.encoder_config)
+        if getattr(self.encoder, "pooler", None) is not None:
+            self.encoder.pooler = None  # Unused weights break distributed training.
+        width = self.get_input_embeddings().embedding_dim
+        self.shapes = ZeroEmbedding(NUM_SHAPES, width) if config.shape_embeddings else None
+        self.dropout = nn.Dropout(config.head_dropout)
+
+    @classmethod
+    def from_encoder(
+        cls,
+        name: str | Path,
+        relations: Sequence[str],
+        entity_types: Sequence[str] = (),
+        **options: Any,
+    ) -> Self:
+        """A model to train: a pretrained encoder under new heads. `options` go to the config."""
+        config_class: Any = cls.config_class
+        config_class.check_option_names(options)
+        encoder = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+        encoder_config = copy.deepcopy(encoder.config)
+        encoder_config.name_or_path = ""
+        options.setdefault("window_size", min(128, longest_window(encoder_config)))
+        model = cls(
+            config_class(
+                encoder_config=encoder_config,
+                relations=relations,
+                entity_types=entity_types,
+                **options,
+            )
+        )
+        weights = encoder.state_dict()
+        model.encoder.load_state_dict({key: weights[key] for key in model.encoder.state_dict()})
+        model.name_or_path = str(name)
+        return model
+
+    def _init_weights(self, module: Any) -> None:
+        # transformers guards `torch.nn.init` here, so that loaded weights are left alone.
+        if isinstance(module, nn.MultiheadAttention):
+            module._reset_parameters()
+        elif hasattr(module, "reset_parameters"):
+            module.reset_parameters()
+
+    def get_input_embeddings(self) -> Any:
+        return self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.encoder.set_input_embeddings(value)
+
+    def encode(
+        self, input_ids: Tensor, attention_mask: Tensor | None, token_shapes: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """States `(batch, tokens, hidden)`, the mask of real tokens and that of text tokens."""
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        embeddings = self.get_input_embeddings()(input_ids)
+        if self.shapes is not None and token_shapes is not None:
+            embeddings = embeddings + self.shapes(token_shapes)
+        states = self.encoder(inputs_embeds=embeddings, attention_mask=mask)[0]
+        is_text = (mask if token_shapes is None else token_shapes) > 0
+        return self.dropout(states), mask.bool(), is_text
+
+    def decode(self, output: Any, threshold: float) -> Decoded:
+        """The entities, and the triples that score at least `threshold`."""
+        raise NotImplementedError
+
+    @classmethod
+    def holds(cls, config: Any, entity_labels: Tensor, triple_labels: Tensor) -> Tensor:
+        """`(batch, triples)`: the rows that a perfect model of this shape could give back."""
+        raise NotImplementedError
+
+    def label_rows(self) -> dict[str, Sequence[Hashable]]:
+        """The modules whose weights have a row for each label, with the labels of those rows."""
+        raise NotImplementedError
+
+    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> None:
+        """Also saves the tokenizer that the model came with, so that the folder runs by itself."""
+        super().save_pretrained(save_directory, *args, **kwargs)
+        if self.name_or_path and not Path(save_directory, "tokenizer_config.json").exists():
+            try:
+                tokenizer = AutoTokenizer.from_pretrained(
+                    self.name_or_path, config=self.config.encoder_config, trust_remote_code=False
+                )
+            except (OSError, ValueError) as error:
+                warnings.warn(f"save the tokenizer beside the model: {error}", stacklevel=2)
+            else:
+                tokenizer.save_pretrained(save_directory)

@@ -1,0 +1,51 @@
+"""Small layers that more than one model uses."""
+
+import torch
+from torch import Tensor, nn
+
+# A logit for what cannot be. It is finite, so that sums and gradients stay finite too.
+IMPOSSIBLE = -1e4
+
+
+class PriorLinear(nn.Linear):
+    """A linear layer whose bias starts at `prior`, for targets that are nearly all zero."""
+
+    def __init__(self, inputs: int, outputs: int, prior: float) -> None:
+        self.prior = prior
+        super().__init__(inputs, outputs)
+
+    def reset_parameters(self) -> None:
+        super().reset_parameters()
+        nn.init.constant_(self.bias, self.prior)
+
+
+class ZeroEmbedding(nn.Embedding):
+    """An embedding that adds nothing until it has learnt something."""
+
+    def reset_parameters(self) -> None:
+        nn.init.zeros_(self.weight)
+
+
+class DistanceEmbedding(nn.Embedding):
+    """Embeds signed distances between tokens, in buckets that widen with the distance."""
+
+    BUCKETS = 18
+
+    def __init__(self, width: int) -> None:
+        super().__init__(2 * self.BUCKETS + 1, width)
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=0.3)
+
+    def forward(self, distances: Tensor) -> Tensor:
+        buckets = (2.5 * torch.log2(distances.abs().float() + 1)).long().clamp(max=self.BUCKETS)
+        return super().forward(self.BUCKETS + distances.sign() * buckets)
+
+
+def binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    return nn.functional.binary_cross_entropy_with_logits(logits.float(), targets, reduction="none")
+
+
+def take(table: Tensor, positions: Tensor) -> Tensor:
+    """Rows `(batch, n)` of a table `(batch, rows, width)`, as `(batch, n, width)`."""
+    return table.gather(1, positions[..., None].expand(-1, -1, table.shape[-1]))

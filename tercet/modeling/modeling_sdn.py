@@ -1,0 +1,147 @@
+"""The Synchronous Dual Network with cross-type attention of Wu and Shi (EMNLP 2021)."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.utils import ModelOutput
+
+from .base_model import TripleModel
+from .configuration_sdn import SDNConfig
+from .sdn_layers import PairHead, TypeAttentionLSTM
+from .sdn_loss import TripleTargets, entity_token_weights, pair_loss, role_loss, token_loss
+from .sdn_tags import best_tags, entities_of, flatten_entities, tags_of
+from .tables import Decoded
+
+# Token pairs scored at once in decoding, which bounds its memory.
+PAIRS_AT_ONCE = 8192
+# Nearly every role bit is 0. Factored cells start from that and need not learn it.
+ROLE_PRIOR = -5.0
+# The weight of the pair loss against the tag loss.
+PAIR_WEIGHT = 2.0
+
+
+@dataclass
+class SDNOutput(ModelOutput):
+    loss: Tensor | None = None
+    # (batch, tokens, tags)
+    tag_logits: Tensor | None = None
+    # (batch, tokens, 2 * pair_size): each token's share of the pair head, as subject and object
+    pair_halves: Tensor | None = None
+    # (batch, tokens): the masks of real tokens and of text tokens
+    mask: Tensor | None = None
+    is_text: Tensor | None = None
+
+
+class SDNForRelationExtraction(TripleModel):
+    """Tags entities, and scores the relations between their tokens."""
+
+    config_class = SDNConfig
+    shape_limit = "an entity overlaps another, and SDN's tags hold only one"
+
+    def __init__(self, config: SDNConfig) -> None:
+        super().__init__(config)
+        hidden, size = config.encoder_config.hidden_size, config.lstm_size
+        types, relations = len(config.entity_types) + 1, len(config.relations)
+        factored = config.type_cells == "factored"
+        self.entity_lstm = TypeAttentionLSTM(hidden, size, 1 + types, factored)
+        self.relation_lstm = TypeAttentionLSTM(hidden, size, 1 + 2 * relations, factored)
+        joint = 4 * size + hidden * config.encoder_skip
+        self.tagger = nn.Linear(joint, 1 + 4 * types)
+        self.pair_head = PairHead(joint, config.pair_size, relations, config.pair_distance)
+        self.post_init()
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_shapes: Tensor | None = None,
+        entity_labels: Tensor | None = None,
+        triple_labels: Tensor | None = None,
+        token_type_ids: Tensor | None = None,  # Tokenizers give it; a window is one segment.
+    ) -> SDNOutput:
+        config = self.config
+        states, mask, is_text = self.encode(input_ids, attention_mask, token_shapes)
+        entity, relation = self.entity_lstm(states, mask), self.relation_lstm(states, mask)
+        parts = [entity.hidden, relation.hidden]
+        if config.cross_type_attention:
+            parts[0] = parts[0] + self.relation_lstm.cells.attend(entity.hidden, relation.cells)
+            parts[1] = parts[1] + self.entity_lstm.cells.attend(relation.hidden, entity.cells)
+        joint = self.dropout(torch.cat([*parts[0], *parts[1]], dim=-1))
+        if config.encoder_skip:
+            joint = torch.cat([joint, states], dim=-1)
+        tag_logits, halves = self.tagger(joint).float(), self.pair_head.halves(joint)
+        if entity_labels is None or triple_labels is None:
+            return SDNOutput(None, tag_logits, halves, mask, is_text)
+
+        tokens = states.shape[1]
+        kept, held = flatten_entities(entity_labels, triple_labels)
+        tags = tags_of(entity_labels, kept, tokens)
+        targets = TripleTargets(triple_labels, held, tokens, len(config.relations))
+        if config.pair_tokens == "entities":
+            guessed = (tag_logits.argmax(-1) > 0) & is_text
+            weights = entity_token_weights(entity_labels, kept, guessed)
+        else:
+            weights = is_text * is_text.sum(1, keepdim=True).clamp(min=1) ** -0.25
+        role_logits = relation.logits + ROLE_PRIOR * (config.type_cells == "factored")
+        loss = (
+            token_loss(tag_logits, tags, is_text)
+            + PAIR_WEIGHT * pair_loss(self.pair_head, halves, targets, weights)
+            + config.entity_type_loss * token_loss(entity.logits, (tags + 3) // 4, is_text)
+            + config.relation_type_loss * role_loss(role_logits, targets, is_text)
+        )
+        return SDNOutput(loss.mean(), tag_logits, halves, mask, is_text)
+
+    def decode(self, output: Any, threshold: float) -> Decoded:
+        log_probs = output.tag_logits.log_softmax(-1)
+        tags = best_tags(log_probs, output.is_text, output.mask)
+        entities, rows = entities_of(tags)
+        inside = (rows >= 0) & output.is_text
+
+        # The mean probability over each pair of entities, from their pairs of tokens alone.
+        windows, subjects, objects = (inside[:, :, None] & inside[:, None]).nonzero(as_tuple=True)
+        keys = rows[windows, subjects] * len(entities) + rows[windows, objects]
+        keys, slots, counts = keys.unique(return_inverse=True, return_counts=True)
+        scores = log_probs.new_zeros(len(keys), len(self.config.relations))
+        for first in range(0, len(slots), PAIRS_AT_ONCE):
+            part = slice(first, first + PAIRS_AT_ONCE)
+            logits = self.pair_head(
+                output.pair_halves, windows[part], subjects[part], objects[part]
+            )
+            scores.index_add_(0, slots[part], logits.sigmoid())
+        scores /= counts[:, None]
+        subject_rows, object_rows = keys // max(len(entities), 1), keys % max(len(entities), 1)
+        if self.config.entity_confidence:
+            chosen = log_probs.gather(-1, tags[..., None])[..., 0].exp()
+            weakest = scores.new_ones(len(entities))
+            weakest.scatter_reduce_(0, rows[inside], chosen[inside], "amin")
+            scores *= (weakest[subject_rows] * weakest[object_rows]).sqrt()[:, None]
+
+        pairs, relations = (scores >= threshold).nonzero(as_tuple=True)
+        columns = (
+            entities[subject_rows[pairs]],
+            entities[object_rows[pairs], 1:],
+            relations[:, None],
+        )
+        return Decoded(entities, torch.cat(columns, dim=1), scores[pairs, relations])
+
+    @classmethod
+    def holds(cls, config: SDNConfig, entity_labels: Tensor, triple_labels: Tensor) -> Tensor:
+        return flatten_entities(entity_labels, triple_labels)[1]
+
+    def label_rows(self) -> dict[str, Sequence[Hashable]]:
+        types, relations = [None, *self.config.entity_types], self.config.relations
+        entity_cells = [(), *types]
+        relation_cells = [(), *((name, role) for name in relations for role in range(2))]
+        cells = "cells" if self.config.type_cells == "factored" else "cell_gates"
+        return {
+            f"entity_lstm.{cells}": entity_cells,
+            f"relation_lstm.{cells}": relation_cells,
+            "tagger": [(), *((name, part) for name in types for part in range(4))],
+            "pair_head.relations": relations,
+        }
+
+
+SDNForRelationExtraction.register_for_auto_class()

@@ -1,0 +1,180 @@
+"""The Set Prediction Network of Sui et al. (arXiv 2011.01675)."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid, one_hot
+from transformers.utils import ModelOutput
+
+from .base_model import TripleModel
+from .configuration_spn import SPNConfig
+from .layers import IMPOSSIBLE, take
+from .spn_layers import AdditivePointers, DotPointers, EntityHead, QuerySeeder, span_type_logits
+from .spn_loss import entity_loss, seed_loss, set_loss
+from .tables import FACT, Decoded
+
+# How strongly, in logits, a seeded query favours its seed's relation and starts.
+SEED_BIAS = 8.0
+
+
+@dataclass
+class SPNOutput(ModelOutput):
+    loss: Tensor | None = None
+    # (batch, queries, relations + 1); the last is "no triple"
+    relation_logits: Tensor | None = None
+    # (batch, queries, 4, tokens): subject start and end, object start and end
+    pointer_logits: Tensor | None = None
+    # With the entity head: (batch, tokens, tokens) and (batch, tokens, types, 2)
+    span_logits: Tensor | None = None
+    type_logits: Tensor | None = None
+    # With seeded queries: (batch, queries), the log-score of each seed
+    seed_scores: Tensor | None = None
+
+
+def best_spans(start_logits: Tensor, end_logits: Tensor) -> tuple[Tensor, Tensor]:
+    """The start and end, with start <= end, whose logits have the highest sum."""
+    best_so_far, best_start = start_logits.cummax(-1)
+    ends = (best_so_far + end_logits).argmax(-1, keepdim=True)
+    return best_start.gather(-1, ends)[..., 0], ends[..., 0]
+
+
+class SPNForTripleExtraction(TripleModel):
+    """Predicts a window's triples all at once, one for each query of a transformer decoder."""
+
+    config_class = SPNConfig
+    shape_limit = "more triples in one window than SPN has queries"
+
+    def __init__(self, config: SPNConfig) -> None:
+        super().__init__(config)
+        hidden, size = config.encoder_config.hidden_size, config.decoder_size
+        relations = len(config.relations)
+        seeded = config.queries == "seeded"
+        self.seeder = QuerySeeder(hidden, size, relations) if seeded else None
+        self.queries = None if seeded else nn.Embedding(config.num_queries, size)
+        self.memory = nn.Identity() if size == hidden else nn.Linear(hidden, size)
+        self.decoder = nn.ModuleList(
+            nn.TransformerDecoderLayer(
+                size,
+                config.decoder_heads,
+                config.decoder_ffn_size,
+                config.head_dropout,
+                activation="gelu",
+                batch_first=True,
+            )
+            for _ in range(config.decoder_layers)
+        )
+        self.relation_head = nn.Linear(size, relations + 1)
+        self.pointers = (DotPointers if config.pointers == "dot" else AdditivePointers)(
+            size, hidden
+        )
+        types = len(config.entity_types) + 1
+        self.entity_head = EntityHead(hidden, types) if config.entity_head else None
+        self.post_init()
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_shapes: Tensor | None = None,
+        entity_labels: Tensor | None = None,
+        triple_labels: Tensor | None = None,
+        token_type_ids: Tensor | None = None,  # Tokenizers give it; a window is one segment.
+    ) -> SPNOutput:
+        states, mask, is_text = self.encode(input_ids, attention_mask, token_shapes)
+        span_logits: Any = None
+        type_logits: Any = None
+        seed_scores = unseeded = None
+        if self.entity_head is not None:
+            span_logits, type_logits = self.entity_head(states, is_text)
+        if self.seeder is not None:
+            role_logits, link_logits = self.seeder.score(states, is_text)
+            gold = triple_labels if self.training else None
+            seeds, seed_scores = self.seeder.propose(
+                role_logits, link_logits, self.config.num_queries, gold
+            )
+            queries = self.seeder(states, span_logits, seeds)
+            # A tiny text has fewer pairs of tokens than queries; the rest must not be heard.
+            unseeded = seed_scores < IMPOSSIBLE / 2
+            unseeded[:, 0] = False
+        elif self.queries is not None:
+            queries = self.queries.weight.expand(len(states), -1, -1)
+
+        memory = self.memory(states)
+        for layer in self.decoder:
+            queries = layer(
+                queries, memory, tgt_key_padding_mask=unseeded, memory_key_padding_mask=~mask
+            )
+        relation_logits = self.relation_head(queries).float()
+        pointer_logits = self.pointers(queries, states).float()
+        if unseeded is not None:
+            relation_logits = relation_logits + self._relation_bias(seeds, unseeded)
+            pointer_logits = pointer_logits + self._pointer_bias(seeds, span_logits)
+        pointer_logits = pointer_logits.masked_fill(~is_text[:, None, None], IMPOSSIBLE)
+
+        loss = None
+        if triple_labels is not None:
+            loss = set_loss(relation_logits, pointer_logits, triple_labels, self.config.none_weight)
+            if self.entity_head is not None and entity_labels is not None:
+                loss = loss + entity_loss(span_logits, type_logits, entity_labels)
+            if self.seeder is not None:
+                loss = loss + seed_loss(role_logits, link_logits, triple_labels, is_text)
+            loss = loss.mean()
+        return SPNOutput(
+            loss, relation_logits, pointer_logits, span_logits, type_logits, seed_scores
+        )
+
+    def _relation_bias(self, seeds: Tensor, unseeded: Tensor) -> Tensor:
+        bias = SEED_BIAS * one_hot(seeds[..., 2], len(self.config.relations) + 1)
+        bias[..., -1] = SEED_BIAS + 1 - IMPOSSIBLE * unseeded
+        return bias
+
+    @staticmethod
+    def _pointer_bias(seeds: Tensor, span_logits: Tensor) -> Tensor:
+        """Starts lean to the seed, and ends to where the entity head ends such a span."""
+        biases = []
+        for starts in (seeds[..., 0], seeds[..., 1]):
+            at_seed = SEED_BIAS * one_hot(starts, span_logits.shape[1])
+            biases += [at_seed, take(span_logits, starts).clamp(min=-3 * SEED_BIAS)]
+        return torch.stack(biases, dim=2)
+
+    def decode(self, output: Any, threshold: float) -> Decoded:
+        log_scores, relations = output.relation_logits.log_softmax(-1)[..., :-1].max(-1)
+        pointers = output.pointer_logits
+        starts, ends = best_spans(pointers[:, :, 0::2], pointers[:, :, 1::2])  # (batch, queries, 2)
+        windows = torch.arange(len(starts), device=starts.device)[:, None, None].expand_as(starts)
+        types = torch.zeros_like(starts)
+        entities = starts.new_zeros((0, 4))
+        if output.span_logits is not None:
+            types = span_type_logits(output.type_logits, windows, starts, ends).argmax(-1)
+            spans = (output.span_logits > 0).nonzero()
+            kinds = span_type_logits(output.type_logits, *spans.unbind(1)).argmax(-1, keepdim=True)
+            entities = torch.cat([spans, kinds], dim=1)
+        if output.seed_scores is not None:
+            # The decoder, the seed and the entity head err differently: average their opinions.
+            arguments = logsigmoid(output.span_logits[windows, starts, ends]).sum(-1)
+            log_scores = (log_scores + 0.5 * output.seed_scores + arguments) / 3
+        arguments = torch.stack([starts, ends, types], dim=-1).flatten(2)
+        triples = torch.cat([windows[..., :1], arguments, relations[..., None]], dim=-1)
+        scores = log_scores.exp()
+        keep = (scores >= threshold) & (scores > 0)
+        return Decoded(entities, triples[keep], scores[keep])
+
+    @classmethod
+    def holds(cls, config: SPNConfig, entity_labels: Tensor, triple_labels: Tensor) -> Tensor:
+        facts = triple_labels[..., FACT]
+        return (facts >= 0) & (facts < config.num_queries)
+
+    def label_rows(self) -> dict[str, Sequence[Hashable]]:
+        relations = self.config.relations
+        return {
+            "relation_head": [*relations, None],
+            "seeder.roles": relations,
+            "seeder.relations": relations,
+            "entity_head.types": [None, *self.config.entity_types],
+        }
+
+
+SPNForTripleExtraction.register_for_auto_class()

@@ -1,0 +1,139 @@
+"""SDN's type-attention LSTM and its token-pair head."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from .layers import DistanceEmbedding, PriorLinear, take
+
+
+class FullCells(nn.Module):
+    """The paper's type cells: `k_j, v_j = sigmoid(W_j z + b_j)` for each type `j`.
+
+    Cells are passed around as their sigmoid gates, `(..., gates)`. Here those are the keys and
+    values themselves.
+    """
+
+    def __init__(self, count: int, size: int) -> None:
+        super().__init__()
+        self.count, self.size = count, size
+        self.num_gates = count * 2 * size
+
+    def score(self, query: Tensor, gates: Tensor) -> Tensor:
+        """`query K^T / sqrt(d)`, as `(..., cells)`."""
+        keys = gates.unflatten(-1, (self.count, 2, self.size))[..., 0, :]
+        return (keys @ query[..., None])[..., 0] * self.size**-0.5
+
+    def attend(self, query: Tensor, gates: Tensor) -> Tensor:
+        values = gates.unflatten(-1, (self.count, 2, self.size))[..., 1, :]
+        return (self.score(query, gates).softmax(-1)[..., None, :] @ values)[..., 0, :]
+
+
+class FactoredCells(nn.Module):
+    """`k_j = sqrt(d) K_j * sigmoid(W z + b)` and `v_j = V_j * sigmoid(W' z + b')`.
+
+    A type costs two vectors and not two matrices, and no key or value is ever built.
+    """
+
+    def __init__(self, count: int, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.num_gates = 2 * size
+        self.keys = nn.Parameter(torch.empty(count, size))
+        self.values = nn.Parameter(torch.empty(count, size))
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.keys, std=0.3)
+        nn.init.normal_(self.values, std=0.5)
+
+    def score(self, query: Tensor, gates: Tensor) -> Tensor:
+        return nn.functional.linear(query * gates[..., : self.size], self.keys)
+
+    def attend(self, query: Tensor, gates: Tensor) -> Tensor:
+        return self.score(query, gates).softmax(-1) @ self.values * gates[..., self.size :]
+
+
+class GateWeights(nn.Module):
+    """`W [h; x] + b` for both directions, with the outputs on the first axis."""
+
+    def __init__(self, outputs: int, input_size: int, size: int) -> None:
+        super().__init__()
+        self.input = nn.Parameter(torch.empty(outputs, 2, input_size))
+        self.recurrent = nn.Parameter(torch.empty(outputs, 2, size))
+        self.bias = nn.Parameter(torch.empty(outputs, 2))
+
+    def reset_parameters(self) -> None:
+        for weight in (self.input, self.recurrent):
+            nn.init.uniform_(weight, -(weight.shape[-1] ** -0.5), weight.shape[-1] ** -0.5)
+        nn.init.zeros_(self.bias)
+
+
+class TypeStates(NamedTuple):
+    # (2, batch, tokens, size): `h` of each direction
+    hidden: Tensor
+    # (batch, tokens, gates): the cells, averaged over the directions
+    cells: Tensor
+    # (batch, tokens, cells): `hc K^T / sqrt(d)`, from the averages
+    logits: Tensor
+
+
+class TypeAttentionLSTM(nn.Module):
+    """A bidirectional LSTM that adds to its state what it reads from one cell for each type."""
+
+    def __init__(self, input_size: int, size: int, count: int, factored: bool) -> None:
+        super().__init__()
+        self.size = size
+        self.cells = FactoredCells(count, size) if factored else FullCells(count, size)
+        self.context_gates = GateWeights(3 * size, input_size, size)  # c~, i, o
+        self.cell_gates = GateWeights(self.cells.num_gates, input_size, size)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> TypeStates:
+        batch, tokens, _ = inputs.shape
+        positions = torch.arange(tokens, device=inputs.device)
+        # Each row is reversed within its own length, so padding is last in both directions.
+        backwards = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
+        gates = (self.context_gates, self.cell_gates)
+        input_weight = torch.cat([g.input for g in gates]).permute(1, 2, 0)
+        recurrent = torch.cat([g.recurrent for g in gates]).permute(1, 2, 0).contiguous()
+        bias = torch.cat([g.bias for g in gates]).T[:, None]
+
+        # The inputs' share of every gate is one product, outside the loop.
+        both = torch.stack([inputs, take(inputs, backwards)]).flatten(1, 2)
+        from_inputs = torch.baddbmm(bias, both, input_weight).unflatten(1, (batch, tokens))
+        hidden = memory = from_inputs.new_zeros(2, batch, self.size)
+        steps = []
+        for step in from_inputs.unbind(2):
+            candidate, rest = torch.baddbmm(step, hidden, recurrent).tensor_split([self.size], -1)
+            write, show, cells = rest.sigmoid().tensor_split([self.size, 2 * self.size], -1)
+            memory = torch.lerp(memory, candidate.tanh(), write)
+            context = show * memory.tanh()
+            hidden = context + self.cells.attend(context, cells)
+            steps.append((hidden, context, cells))
+
+        hiddens, contexts, all_cells = (
+            torch.stack([forward, take(backward, backwards)])
+            for forward, backward in (torch.stack(s, dim=2) for s in zip(*steps, strict=True))
+        )
+        mean_cells = all_cells.mean(0)
+        return TypeStates(hiddens, mean_cells, self.cells.score(contexts.mean(0), mean_cells))
+
+
+class PairHead(nn.Module):
+    """`W_r relu(W_m [h_i; h_j] + b_m) + b_r`, for chosen pairs of tokens only."""
+
+    def __init__(self, input_size: int, size: int, num_relations: int, distance: bool) -> None:
+        super().__init__()
+        self.halves = nn.Linear(input_size, 2 * size)
+        self.distances = DistanceEmbedding(size) if distance else None
+        self.relations = PriorLinear(size, num_relations, prior=-4.0)
+
+    def forward(self, halves: Tensor, windows: Tensor, subjects: Tensor, objects: Tensor) -> Tensor:
+        """Logits `(pairs, relations)`, from `halves = self.halves(states)`."""
+        rows = halves.reshape(-1, halves.shape[-1] // 2)  # A subject row, an object row, ...
+        first = 2 * halves.shape[1] * windows
+        hidden = rows.index_select(0, first + 2 * subjects)
+        hidden = hidden + rows.index_select(0, first + 2 * objects + 1)
+        if self.distances is not None:
+            hidden = hidden + self.distances(objects - subjects)
+        return self.relations(hidden.relu()).float()

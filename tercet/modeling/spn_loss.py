@@ -1,0 +1,77 @@
+"""SPN's bipartite matching loss, and the losses of its entity head and query seeds."""
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from .layers import IMPOSSIBLE, binary_loss
+from .spn_layers import span_type_logits
+from .tables import END, FACT, OBJECT_START, RELATION, START, SUBJECT_START, TYPE, mark
+
+
+def gold_log_probs(relation_logits: Tensor, pointer_logits: Tensor, triples: Tensor) -> Tensor:
+    """`(batch, queries, 5, triples)`: each query's log-probability of each row's four positions
+    and relation."""
+    gold = triples.clamp(min=0).mT[:, None].expand(-1, relation_logits.shape[1], -1, -1)
+    pointers = pointer_logits.log_softmax(-1).gather(-1, gold[:, :, :RELATION])
+    relations = relation_logits.log_softmax(-1).gather(-1, gold[:, :, RELATION])
+    return torch.cat([pointers, relations[:, :, None]], dim=2)
+
+
+def matching_costs(log_probs: Tensor) -> Tensor:
+    """`(batch, queries, triples)`: minus the sum of the five probabilities."""
+    return -log_probs.detach().exp().sum(2)
+
+
+def match(costs: Tensor, facts: Tensor) -> Tensor:
+    """`(batch, queries)`: the fact of each query in the cheapest one-to-one match, or -1.
+
+    A fact with several places costs what its cheapest place does.
+    """
+    table = torch.cat([costs, facts[:, None].to(costs.dtype)], dim=1).cpu().numpy()
+    if not np.isfinite(table).all():
+        raise FloatingPointError("the matching cost is not finite")
+    matched = np.full(costs.shape[:2], -1)
+    for window, rows in enumerate(table):
+        row_costs, row_facts = rows[:-1], rows[-1]
+        if count := int(row_facts.max()) + 1:
+            fact_costs = [row_costs[:, row_facts == fact].min(1) for fact in range(count)]
+            chosen, queries = linear_sum_assignment(np.stack(fact_costs))
+            matched[window, queries] = chosen
+    return torch.from_numpy(matched).to(costs.device)
+
+
+def set_loss(
+    relation_logits: Tensor, pointer_logits: Tensor, triples: Tensor, none_weight: float
+) -> Tensor:
+    """`(batch,)`. A matched query pays for the summed probability of its fact's places."""
+    log_probs = gold_log_probs(relation_logits, pointer_logits, triples)
+    matched = match(matching_costs(log_probs), triples[..., FACT])
+    elsewhere = matched[:, :, None] != triples[:, None, :, FACT]
+    found = log_probs.sum(2).masked_fill(elsewhere, 10 * IMPOSSIBLE).logsumexp(-1)
+    nothing = relation_logits.log_softmax(-1)[..., -1]
+    return -torch.where(matched >= 0, found, none_weight * nothing).sum(1)
+
+
+def entity_loss(span_logits: Tensor, type_logits: Tensor, entities: Tensor) -> Tensor:
+    """`(batch,)`: which spans are entities, and the types of those that are."""
+    valid = entities[..., START] >= 0
+    starts, ends = entities[..., START], entities[..., END]
+    spans = binary_loss(span_logits, mark(span_logits.shape[1:], valid, starts, ends))
+    windows = torch.arange(len(entities), device=entities.device)[:, None]
+    logits = span_type_logits(type_logits, windows, starts, ends)
+    types = cross_entropy(logits.mT, entities[..., TYPE], ignore_index=-1, reduction="none")
+    return spans.sum((1, 2)) + types.sum(1)
+
+
+def seed_loss(role_logits: Tensor, link_logits: Tensor, triples: Tensor, is_text: Tensor) -> Tensor:
+    """`(batch,)`: where each relation's arguments start and end, and which starts are linked."""
+    valid = triples[..., FACT] >= 0
+    relations = triples[..., RELATION]
+    roles = [mark(role_logits.shape[1:3], valid, triples[..., i], relations) for i in range(4)]
+    role_loss = binary_loss(role_logits, torch.stack(roles, dim=-1)).sum((2, 3)) * is_text
+    starts = triples[..., SUBJECT_START], triples[..., OBJECT_START]
+    link_loss = binary_loss(link_logits, mark(link_logits.shape[1:], valid, *starts))
+    return 0.5 * role_loss.sum(1) + link_loss.sum((1, 2))

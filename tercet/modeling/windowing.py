@@ -1,0 +1,98 @@
+"""Texts to overlapping windows of tokens: the one path for training and prediction."""
+
+import copy
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from tokenizers import Regex, pre_tokenizers
+
+from .shapes import character_kinds, token_shapes, trim_offsets
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+# Characters at which a name can end with no space after it.
+_FINE_SPLIT = r"[ ▁]?[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{P}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Part of one text, with the encoder's special tokens. Each array has one item a token."""
+
+    text_index: int
+    input_ids: np.ndarray
+    token_shapes: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    # The tokens that an entity may use. One at a cut is left out: the name may go on past it.
+    usable: range
+
+
+class Windower:
+    def __init__(self, tokenizer: Any, window_size: int, fine_tokens: bool = False) -> None:
+        if getattr(tokenizer, "backend_tokenizer", None) is None:
+            raise ValueError("Tercet needs a fast tokenizer, which gives character offsets")
+        self.window_size = window_size
+        self._backend = copy.deepcopy(tokenizer.backend_tokenizer)
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True  # A literal "[SEP]" is text like any other.
+        probe = self._backend.encode("a")
+        inside = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+        self._prefix = np.array(probe.ids[: inside[0]], dtype=np.int64)
+        self._suffix = np.array(probe.ids[inside[-1] + 1 :], dtype=np.int64)
+        if fine_tokens:
+            self._split_finely()
+
+    def _split_finely(self) -> None:
+        own = self._backend.pre_tokenizer
+        split = pre_tokenizers.Split(Regex(_FINE_SPLIT), behavior="isolated")
+        # Bytes must be split while they are still characters; "▁" must be placed before the split.
+        steps = [split, own] if "ByteLevel" in repr(own) else [own, split]
+        self._backend.pre_tokenizer = pre_tokenizers.Sequence([s for s in steps if s is not None])
+
+    def tokenize(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """For each whole text, the rows: ids, shapes, character starts, character ends."""
+        texts = [_SURROGATES.sub("\ufffd", text) for text in texts]
+        encodings = self._backend.encode_batch(texts, add_special_tokens=False)
+        counts = [len(encoding) for encoding in encodings]
+        ids = np.fromiter(chain.from_iterable(e.ids for e in encodings), dtype=np.int64)
+        pairs = chain.from_iterable(e.offsets for e in encodings)
+        offsets = np.fromiter(chain.from_iterable(pairs), dtype=np.int64).reshape(-1, 2)
+
+        # One long string lets numpy treat every text in a single pass.
+        kinds = character_kinds(" " + " ".join(texts) + " ")
+        shift = np.repeat(np.cumsum([1] + [len(text) + 1 for text in texts])[:-1], counts)
+        starts, ends = trim_offsets(kinds, offsets[:, 0] + shift, offsets[:, 1] + shift)
+        table = np.stack([ids, token_shapes(kinds, starts, ends), starts - shift, ends - shift])
+        edges = np.cumsum([0, *counts]).tolist()
+        return [table[:, edges[i] : edges[i + 1]] for i in range(len(texts))]
+
+    def __call__(self, texts: Sequence[str]) -> list[Window]:
+        """Windows in text order. A text with nothing visible has none."""
+        return [
+            window
+            for index, tokens in enumerate(self.tokenize(texts))
+            for window in self.cut(tokens, index)
+        ]
+
+    def cut(self, tokens: np.ndarray, text_index: int) -> list[Window]:
+        """Neighbours share half their tokens, so anything shorter than that is whole in one."""
+        count = tokens.shape[1]
+        lead = len(self._prefix)
+        room = self.window_size - lead - len(self._suffix)
+        windows = []
+        for first in [*range(0, count - room, room // 2), max(count - room, 0)]:
+            part = tokens[:, first : first + room]
+            if not part[1].any():
+                continue
+            stop = lead + part.shape[1]
+            table = np.zeros((4, stop + len(self._suffix)), dtype=np.int64)
+            table[:, lead:stop] = part
+            table[0, :lead] = self._prefix
+            table[0, stop:] = self._suffix
+            usable = range(lead + (first > 0), stop - (first + room < count))
+            windows.append(Window(text_index, table[0], table[1], table[2], table[3], usable))
+        return windows

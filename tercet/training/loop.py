@@ -1,0 +1,110 @@
+"""The epochs of a run: steps, validation, the best weights and checkpoints."""
+
+import logging
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from accelerate import Accelerator
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from tercet.errors import TercetError
+from tercet.training.batches import plan_epoch
+from tercet.training.checkpoints import Checkpoint, Progress
+from tercet.training.stepping import Stepper
+from tercet.training.validation import Validator
+
+logger = logging.getLogger(__name__)
+
+# A long epoch is also saved this often.
+CHECKPOINT_SECONDS = 600.0
+
+
+class Loop:
+    def __init__(
+        self,
+        model: Any,
+        stepper: Stepper,
+        validate: Validator,
+        checkpoint: Checkpoint,
+        team: Accelerator,
+    ) -> None:
+        self._model, self._stepper, self._validate = model, stepper, validate
+        self._checkpoint, self._team = checkpoint, team
+        self._best: dict[str, Tensor] = {}
+        self._progress = Progress()
+        self._saved_at = time.monotonic()
+
+    def resume(self) -> None:
+        self._best, self._progress = self._checkpoint.restore(self._model, self._stepper.optimizer)
+        if self._progress.scaler and self._team.scaler is not None:
+            self._team.scaler.load_state_dict(self._progress.scaler)
+        logger.info("Resuming after step %d of %d.", self._progress.step, self._stepper.total_steps)
+
+    def run(self, lengths: Sequence[int], seed: int) -> Progress:
+        """Train to the end, and leave the best epoch's weights and threshold in the model."""
+        progress, stepper = self._progress, self._stepper
+        epochs = stepper.total_steps // stepper.steps_per_epoch
+        while progress.step < stepper.total_steps:
+            epoch, done = divmod(progress.step, stepper.steps_per_epoch)
+            with tqdm(
+                plan_epoch(lengths, stepper.step_size, seed, epoch)[done:],
+                desc=f"Epoch {epoch + 1}/{epochs}",
+                initial=done,
+                total=stepper.steps_per_epoch,
+                leave=False,
+                disable=None if self._team.is_main_process else True,
+            ) as bar:
+                for positions in bar:
+                    if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+                        self._save()
+                    bar.set_postfix(loss=f"{self._step(positions):.3f}", refresh=False)
+            self._end_epoch(epoch + 1, epochs)
+            self._save()
+        self._model.load_state_dict(self._best, strict=False)
+        self._model.config.threshold = progress.history[progress.best_epoch - 1]["threshold"]
+        return progress
+
+    def _step(self, positions: list[int]) -> float:
+        try:
+            loss = self._stepper(self._progress.step, positions)
+        except FloatingPointError as error:
+            raise TercetError(
+                f"training diverged at step {self._progress.step + 1}: {error}. "
+                "The last checkpoint is whole; a lower learning rate may help"
+            ) from error
+        self._progress.step += 1
+        self._progress.epoch_loss += loss
+        self._team.log({"loss": loss}, step=self._progress.step)
+        return loss
+
+    def _end_epoch(self, epoch: int, epochs: int) -> None:
+        progress = self._progress
+        threshold, scores = self._validate()
+        loss, progress.epoch_loss = progress.epoch_loss / self._stepper.steps_per_epoch, 0.0
+        progress.history.append(
+            {"epoch": epoch, "loss": loss, "f1": scores["f1"], "threshold": threshold}
+        )
+        if scores["f1"] >= progress.best_scores.get("f1", 0.0):
+            progress.best_epoch, progress.best_scores = epoch, scores
+            self._best = {
+                name: weight.detach().to("cpu", copy=True)
+                for name, weight in self._model.named_parameters()
+                if weight.requires_grad
+            }
+        rates = {f"validation_{name}": scores[name] for name in ("precision", "recall", "f1")}
+        self._team.log(rates, step=progress.step)
+        logger.info(
+            "Epoch %d/%d: loss %.3f, validation F1 %.1f at threshold %.2f",
+            *(epoch, epochs, loss, 100 * scores["f1"], threshold),
+        )
+
+    def _save(self) -> None:
+        now = time.monotonic()
+        self._progress.seconds += now - self._saved_at
+        self._saved_at = now
+        if self._team.scaler is not None:
+            self._progress.scaler = self._team.scaler.state_dict()
+        if self._team.is_main_process:
+            self._checkpoint.save(self._model, self._stepper.optimizer, self._best, self._progress)

@@ -1,0 +1,115 @@
+"""What a run starts from: a pretrained encoder, or a trained Tercet model with its labels."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import torch
+
+from tercet.architectures import ARCHITECTURES
+from tercet.data.sizing import config_for, default_encoder
+from tercet.errors import TercetError
+from tercet.loading import load_config, load_model, load_tokenizer, opening
+from tercet.modeling.base_config import TripleConfig
+from tercet.modeling.base_model import TripleModel
+from tercet.modeling.document import Document
+from tercet.training.recipe import Recipe
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_ARCHITECTURE = "sdn"
+
+
+@dataclass(frozen=True)
+class Start:
+    architecture: str
+    source: str
+    from_trained: bool
+    tokenizer: Any
+    config: Any
+
+    @property
+    def model_class(self) -> type[TripleModel]:
+        return ARCHITECTURES[self.architecture]
+
+    @classmethod
+    def choose(cls, recipe: Recipe, documents: Sequence[Document]) -> Self:
+        """Reads the source's config and tokenizer, but none of its weights."""
+        if not any(document.triples for document in documents):
+            raise TercetError("the data has no triple to learn from")
+        source = recipe.encoder or default_encoder(documents)
+        found = load_config(source)
+        trained = isinstance(found, TripleConfig)
+        architecture = recipe.model or DEFAULT_ARCHITECTURE
+        options = recipe.config
+        if trained:
+            architecture = next(
+                n for n, m in ARCHITECTURES.items() if m.config_class is type(found)
+            )
+            if recipe.model not in (None, architecture):
+                raise TercetError(f"{source} is an {architecture} model, not {recipe.model}")
+            resized = {"window_size", *found.sized_for(0)}
+            options = {
+                n: getattr(found, n) for n in found.option_types().keys() - resized
+            } | options
+        elif found.is_encoder_decoder or found.sub_configs or not hasattr(found, "vocab_size"):
+            raise TercetError(f"{source} is a {found.model_type} model, not a text encoder")
+
+        tokenizer = load_tokenizer(source, found)
+        config_class: Any = ARCHITECTURES[architecture].config_class
+        try:
+            config_class.check_option_names(options)
+            config = config_for(
+                documents, config_class, found.get_text_config(), tokenizer, options
+            )
+        except ValueError as error:
+            raise TercetError(str(error)) from error
+        if trained:  # What the model could hold before, it still can.
+            for name in resized - recipe.config.keys():
+                setattr(config, name, max(getattr(config, name), getattr(found, name)))
+        return cls(architecture, source, trained, tokenizer, config)
+
+    def build(self) -> Any:
+        config = self.config
+        if self.from_trained:
+            model = self.model_class(config)
+            carry_weights(load_model(self.source, dtype=torch.float32), model)
+            return model
+        with opening(self.source):
+            model = self.model_class.from_encoder(
+                self.source, config.relations, config.entity_types, **config.options()
+            )
+        model.config.type_pairs = config.type_pairs
+        return model
+
+
+@torch.no_grad()
+def carry_weights(old: TripleModel, new: TripleModel) -> None:
+    """Copy every weight that fits. A label's rows follow its name; a new label starts afresh."""
+    old_weights, old_rows, new_rows = old.state_dict(), old.label_rows(), new.label_rows()
+    afresh = []
+    for name, weight in new.state_dict().items():
+        known, module = old_weights.get(name), name.rpartition(".")[0]
+        if known is None or known.shape[1:] != weight.shape[1:]:
+            afresh.append(name)
+        elif module in new_rows and module in old_rows:
+            by_label = dict(zip(old_rows[module], known.chunk(len(old_rows[module])), strict=True))
+            labels = new_rows[module]
+            for label, rows in zip(labels, weight.chunk(len(labels)), strict=True):
+                if label in by_label:
+                    rows.copy_(by_label[label])
+        elif known.shape == weight.shape:
+            weight.copy_(known)
+        else:
+            afresh.append(name)
+
+    before, after = set(old.config.relations), set(new.config.relations)
+    logger.info(
+        "Relations kept: %d; added: %s; removed: %s",
+        len(before & after),
+        ", ".join(sorted(after - before)) or "none",
+        ", ".join(sorted(before - after)) or "none",
+    )
+    if afresh:
+        logger.warning("These weights changed shape and start afresh: %s", ", ".join(afresh))

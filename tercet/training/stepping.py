@@ -1,0 +1,100 @@
+"""One optimiser step, the same however it is split over processes and accumulation."""
+
+import math
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from datasets import Dataset
+from torch import Tensor
+
+from tercet.modeling.tables import TripleCollator
+from tercet.training.batches import mask_entities
+from tercet.training.recipe import Recipe
+
+
+def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
+    groups: dict[tuple[bool, bool], list[Tensor]] = {}
+    for name, weight in model.named_parameters():
+        if weight.requires_grad:
+            decays = weight.ndim > 1 and not name.endswith("bias")
+            groups.setdefault((name.startswith("encoder."), decays), []).append(weight)
+    return torch.optim.AdamW(
+        [
+            {
+                "params": weights,
+                "peak_lr": recipe.learning_rate if in_encoder else recipe.head_learning_rate,
+                "weight_decay": recipe.weight_decay * decays,
+            }
+            for (in_encoder, decays), weights in groups.items()
+        ],
+        fused=True,
+    )
+
+
+class Stepper:
+    """A step depends only on the weights, the optimiser's state and the step's number, which is
+    what lets a run resume exactly."""
+
+    def __init__(
+        self, model: Any, tokenizer: Any, examples: Dataset, recipe: Recipe, team: Accelerator
+    ) -> None:
+        assert recipe.batch_size and recipe.epochs
+        if recipe.freeze_embeddings:
+            model.get_input_embeddings().requires_grad_(False)
+        if recipe.gradient_checkpointing:
+            model.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+        model.to(team.device).train()
+        self.optimizer = make_optimizer(model, recipe)
+        self._model, self._optimizer = team.prepare(model, self.optimizer)
+        self._examples, self._recipe, self._team = examples, recipe, team
+        self._collate = TripleCollator(tokenizer.pad_token_id)
+        self._mask_token_id = tokenizer.mask_token_id
+        self.step_size = recipe.batch_size * recipe.gradient_accumulation * team.num_processes
+        self.steps_per_epoch = math.ceil(len(examples) / self.step_size)
+        self.total_steps = self.steps_per_epoch * recipe.epochs
+
+    def rate_share(self, step: int) -> float:
+        """A linear warm-up, then a linear fall to zero or a fixed decay each epoch."""
+        warmup = self._recipe.warmup * self.total_steps
+        if step + 1 < warmup:
+            return (step + 1) / warmup
+        if self._recipe.epoch_decay is not None:
+            return (1 - self._recipe.epoch_decay) ** (step // self.steps_per_epoch)
+        return min((self.total_steps - step) / max(self.total_steps - warmup, 1), 1.0)
+
+    def __call__(self, step: int, positions: list[int]) -> float:
+        """Train on the examples at `positions`; return their mean loss."""
+        team, recipe = self._team, self._recipe
+        seeds = np.random.SeedSequence([recipe.seed, step, team.process_index])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        own = positions[team.process_index :: team.num_processes]
+        parts = [part.tolist() for part in np.array_split(own, recipe.gradient_accumulation)]
+        # A process with no example must still take part in the averaging of gradients.
+        parts = [part for part in parts if part] or [[]]
+        total = torch.zeros((), device=team.device)
+        for number, part in enumerate(parts, start=1):
+            with nullcontext() if number == len(parts) else team.no_sync(self._model):
+                loss = self._model(**self._batch(part or positions[:1])).loss
+                loss = loss * (len(part) / len(positions))
+                team.backward(loss * team.num_processes)
+            total += loss.detach()
+
+        norm = team.clip_grad_norm_(self._model.parameters(), recipe.max_grad_norm)
+        mean_loss, norm = torch.stack([team.reduce(total, "sum"), norm]).tolist()
+        # With fp16, an overflow of the gradient is routine: the scaler skips that step.
+        if not math.isfinite(mean_loss) or (not math.isfinite(norm) and team.scaler is None):
+            raise FloatingPointError("the loss or its gradient is not finite")
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak_lr"] * self.rate_share(step)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        return mean_loss
+
+    def _batch(self, positions: list[int]) -> dict[str, Tensor]:
+        batch = self._collate([self._examples[position] for position in positions])
+        if self._recipe.entity_masking and self._mask_token_id is not None:
+            mask_entities(batch, self._recipe.entity_masking, self._mask_token_id)
+        return {name: value.to(self._team.device) for name, value in batch.items()}

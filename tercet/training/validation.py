@@ -1,0 +1,71 @@
+"""Scores during training: the pipeline that users run, against the original gold."""
+
+import logging
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+
+from tercet.errors import TercetError
+from tercet.loading import make_pipeline
+from tercet.metric import best_threshold, score
+from tercet.modeling.document import Document, Record
+
+logger = logging.getLogger(__name__)
+
+# The lowest threshold that tuning considers.
+LOWEST_THRESHOLD = 0.05
+MAX_HELD_OUT = 2000
+
+
+def hold_out(
+    documents: Sequence[Document], share: float, seed: int
+) -> tuple[list[Document], list[Document]]:
+    """Training and validation documents. Repeats of a text stay on one side."""
+    texts = sorted({document.text for document in documents})
+    count = min(max(round(share * len(texts)), 1), MAX_HELD_OUT)
+    held = set(random.Random(seed).sample(texts, count))
+    training = [document for document in documents if document.text not in held]
+    if not any(document.triples for document in training):
+        raise TercetError("too few annotated texts to hold some out; add more, or give validation")
+    return training, [document for document in documents if document.text in held]
+
+
+class Validator:
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        documents: Sequence[Document],
+        mode: str,
+        team: Accelerator,
+    ) -> None:
+        self._extract = make_pipeline(model, tokenizer, device=team.device)
+        self._gold = [document.to_record() for document in documents]
+        self._mode, self._team = mode, team
+        relations = [triple.relation for document in documents for triple in document.triples]
+        if not relations:
+            logger.warning("The validation texts have no triple, so the last epoch will be kept.")
+        if unknown := [name for name in relations if name not in model.config.relations]:
+            logger.warning(
+                "%d validation triples count as misses: training has no relation %s",
+                len(unknown),
+                ", ".join(sorted(set(unknown))),
+            )
+
+    def __call__(self) -> tuple[float, dict[str, Any]]:
+        """The best threshold, and the scores at it."""
+        predictions = self._predict()
+        threshold, _ = best_threshold(predictions, self._gold, self._mode)
+        for record in predictions:
+            record["triples"] = [t for t in record["triples"] if t["score"] >= threshold]
+        return threshold, score(predictions, self._gold, self._mode)
+
+    def _predict(self) -> list[Record]:
+        own = range(self._team.process_index, len(self._gold), self._team.num_processes)
+        texts = [self._gold[index]["text"] for index in own]
+        records = self._extract(texts, threshold=LOWEST_THRESHOLD, return_entities=True)
+        everyone = dict(gather_object(list(zip(own, records, strict=True))))
+        return [everyone[index] for index in range(len(self._gold))]

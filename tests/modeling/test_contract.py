@@ -1,0 +1,96 @@
+"""What every model must do, over every family of encoder and in its paper's form too."""
+
+import pytest
+import torch
+from tiny import RECORDS, SMALL_HEADS, plain, save_tiny_encoder, tiny_tokenizer
+from transformers import AutoModel, pipeline
+
+import tercet
+from tercet.architectures import ARCHITECTURES
+
+PAPER = {
+    "spn": {"queries": "learned", "pointers": "additive", "entity_head": False, "num_queries": 4},
+    "sdn": {
+        "type_cells": "full",
+        "encoder_skip": False,
+        "pair_tokens": "all",
+        "pair_distance": False,
+        "entity_confidence": False,
+    },
+}
+ENCODERS = ["bert", "distilbert", "roberta", "xlm-roberta", "modernbert"]
+CASES = [(name, encoder, False) for name in ARCHITECTURES for encoder in ENCODERS]
+CASES += [(name, "bert", True) for name in ARCHITECTURES]
+TEXTS = [record["text"] for record in RECORDS]
+TOKENIZER = tiny_tokenizer()
+
+
+def batch_of(records, model):
+    return tercet.TripleCollator()(list(tercet.make_examples(records, TOKENIZER, model)))
+
+
+@pytest.fixture(scope="module", params=CASES, ids=lambda c: f"{c[0]}-{c[1]}{'-paper' * c[2]}")
+def model(request, tmp_path_factory):
+    name, encoder, paper = request.param
+    folder = save_tiny_encoder(tmp_path_factory.mktemp("encoder"), encoder)
+    options = SMALL_HEADS[name] | (PAPER[name] | {"shape_embeddings": False} if paper else {})
+    model = ARCHITECTURES[name].from_encoder(
+        folder, ["acquired", "based_in"], ["ORG", "PLACE"], **options
+    )
+    batch = batch_of(RECORDS, model)
+    optimizer = torch.optim.Adam(model.parameters(), 1e-2, fused=True)
+    for _ in range(120 if paper else 50):
+        optimizer.zero_grad()
+        model(**batch).loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    return model.eval()
+
+
+def extract(model, texts, **options):
+    return pipeline("triple-extraction", model=model, tokenizer=TOKENIZER)(texts, **options)
+
+
+def assert_same_triples(found, expected):
+    assert found == [
+        [triple | {"score": pytest.approx(triple["score"], abs=1e-4)} for triple in triples]
+        for triples in expected
+    ]
+
+
+def test_overfits_a_few_sentences(model):
+    found = extract(model, TEXTS)
+    assert [plain(triples) for triples in found] == [plain(r["triples"]) for r in RECORDS]
+    if getattr(model.config, "entity_head", True):
+        assert found[2][0]["object"] == RECORDS[2]["triples"][0]["object"]
+
+
+def test_same_result_alone_and_in_a_padded_batch(model):
+    alone = [extract(model, text) for text in TEXTS]
+    for batch_size in (2, 6):
+        beside = extract(model, [*TEXTS, "Markets were calm. " * 30], batch_size=batch_size)
+        assert_same_triples(beside[:-1], alone)
+
+
+def test_loss_of_a_batch_is_the_mean_of_its_windows(model):
+    alone = [model(**batch_of([record], model)).loss for record in RECORDS]
+    assert model(**batch_of(RECORDS, model)).loss.item() == pytest.approx(
+        torch.stack(alone).mean().item(), abs=1e-4
+    )
+
+
+def test_no_triples_gives_a_finite_loss_and_a_gradient_for_every_weight(model):
+    model.train().zero_grad()
+    loss = model(**batch_of([{"text": "a", "triples": []}], model)).loss
+    loss.backward()
+    model.eval()
+    assert loss.isfinite()
+    assert [n for n, w in model.named_parameters() if w.grad is None or w.grad.isnan().any()] == []
+
+
+def test_survives_save_and_load(model, tmp_path):
+    model.save_pretrained(tmp_path)
+    loaded = AutoModel.from_pretrained(tmp_path)
+    assert type(loaded) is type(model)
+    assert (tmp_path / "model.safetensors").is_file()
+    assert pipeline(model=str(tmp_path))(TEXTS) == extract(model, TEXTS)

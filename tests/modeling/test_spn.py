@@ -1,0 +1,94 @@
+from itertools import permutations
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny import RECORDS, SMALL_HEADS, tiny_tokenizer
+
+import tercet
+from tercet.modeling.modeling_spn import best_spans
+from tercet.modeling.spn_loss import gold_log_probs, match, matching_costs, set_loss
+
+seeds = st.integers(0, 10_000)
+
+
+def worked_example():
+    """The example of the paper's section on the loss, with its two misprints mended."""
+    relations = [[0.1, 0.3, 0.4, 0.2], [0.5, 0.25, 0.15, 0.1], [0.1, 0.3, 0.4, 0.2]]
+    positions = [0, 1, 6, 12, 13]
+    tenths = [
+        [[9, 1, 0, 0, 0], [2, 8, 0, 0, 0], [1, 1, 7, 1, 0], [0, 1, 6, 1, 2]],
+        [[1, 0, 8, 1, 0], [2, 3, 5, 0, 0], [2, 1, 2, 5, 0], [0, 4, 3, 0, 3]],
+        [[4, 0, 5, 1, 0], [1, 4, 5, 0, 0], [3, 1, 0, 6, 0], [0, 2, 4, 0, 4]],
+    ]
+    pointers = torch.full((3, 4, 15), 1e-12)
+    pointers[..., positions] += torch.tensor(tenths) / 10
+    gold = torch.tensor([[[6, 6, 12, 13, 0, 0], [0, 1, 6, 6, 1, 1]]])
+    return torch.tensor([relations]).log(), pointers[None].log(), gold
+
+
+def test_worked_example_of_the_paper():
+    relations, pointers, gold = worked_example()
+    costs = matching_costs(gold_log_probs(relations, pointers, gold))
+    expected = torch.tensor([[-0.4, -2.6, -2.1], [-3.3, -1.15, -1.5]])
+    torch.testing.assert_close(costs[0].T, expected)
+    assert match(costs, gold[..., 5]).tolist() == [[1, 0, -1]]
+    assert set_loss(relations, pointers, gold, 1.0).item() == pytest.approx(7.51597, abs=1e-4)
+
+
+@given(seeds, st.integers(1, 5), st.integers(1, 5))
+def test_match_is_as_cheap_as_brute_force(seed, queries, facts):
+    costs = torch.rand(queries, facts, generator=torch.manual_seed(seed))
+    matched = match(costs[None], torch.arange(facts)[None])[0].tolist()
+    pairs = [(query, fact) for query, fact in enumerate(matched) if fact >= 0]
+    assert len({fact for _, fact in pairs}) == len(pairs) == min(queries, facts)
+    table = (costs if queries <= facts else costs.T).tolist()
+    cheapest = min(
+        sum(row[column] for row, column in zip(table, columns, strict=True))
+        for columns in permutations(range(len(table[0])), len(table))
+    )
+    assert sum(costs[pair].item() for pair in pairs) == pytest.approx(cheapest)
+
+
+@given(seeds, st.permutations(range(4)))
+def test_gold_order_cannot_change_the_set_loss(seed, order):
+    torch.manual_seed(seed)
+    relations, pointers = torch.randn(1, 6, 4), torch.randn(1, 6, 4, 9)
+    rows = torch.cat([torch.randint(9, (4, 4)), torch.randint(3, (4, 1))], dim=1)
+    first, second = (
+        set_loss(relations, pointers, torch.cat([r, torch.arange(4)[:, None]], 1)[None], 0.25)
+        for r in (rows, rows[order])
+    )
+    torch.testing.assert_close(first, second)
+
+
+def test_gold_order_cannot_change_the_whole_loss_in_training(tiny_encoder):
+    model = tercet.SPNForTripleExtraction.from_encoder(
+        tiny_encoder, ["acquired", "based_in"], ["ORG", "PLACE"], **SMALL_HEADS["spn"]
+    )
+    turned = RECORDS[3] | {"triples": RECORDS[3]["triples"][::-1]}
+    examples = tercet.make_examples([RECORDS[3], turned], tiny_tokenizer(), model)
+    assert examples[0]["triple_labels"] != examples[1]["triple_labels"]
+    torch.testing.assert_close(*(model(**tercet.TripleCollator()([e])).loss for e in examples))
+
+
+def test_a_fact_with_two_places_takes_one_query_and_their_summed_probability():
+    pointers = torch.tensor([[0.3, 0.7, 0], [0.3, 0.7, 0], [0, 0, 1], [0, 0, 1]]) + 1e-12
+    relations = torch.tensor([[[1, 1e-12], [1e-12, 1]]])
+    gold = torch.tensor([[[0, 0, 2, 2, 0, 0], [1, 1, 2, 2, 0, 0]]])
+    loss = set_loss(relations.log(), pointers.log().expand(1, 2, -1, -1), gold, 1.0)
+    assert (-loss).exp().item() == pytest.approx(0.3**2 + 0.7**2)
+
+
+def test_a_cost_that_is_not_a_number_is_an_error():
+    with pytest.raises(FloatingPointError):
+        match(torch.tensor([[[float("nan")]]]), torch.tensor([[0]]))
+
+
+@given(seeds, st.integers(1, 60))
+def test_best_span_is_jointly_best_at_any_length(seed, tokens):
+    starts, ends = torch.randn(2, tokens, generator=torch.manual_seed(seed))
+    spans = [(start, end) for end in range(tokens) for start in range(end + 1)]
+    sums = (starts[:, None] + ends).tolist()
+    assert tuple(map(int, best_spans(starts, ends))) == max(spans, key=lambda s: sums[s[0]][s[1]])
