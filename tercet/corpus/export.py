@@ -1,6 +1,9 @@
-"""Writes a graph as GraphML, as Turtle, or as CSV for Neo4j's importer."""
+"""Writes a graph as GraphML, as Turtle, or as CSV for Neo4j's importer.
 
-import io
+All three are streamed as text. The writers of networkx and rdflib first copy the whole graph, which
+is far slower, and networkx's loses carriage returns. Their parsers check ours.
+"""
+
 import json
 import logging
 import re
@@ -10,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
+from xml.sax.saxutils import escape
 
 import networkx as nx
 
@@ -20,6 +24,17 @@ NEO4J_FILES = ("nodes.csv", "relationships.csv")
 _NOT_UTF8 = re.compile(r"[\ud800-\udfff]")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NEO4J_READ_BUFFER = 4 * 2**20
+_GRAPHML_START = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="text" for="node" attr.name="text" attr.type="string"/>
+<key id="type" for="node" attr.name="type" attr.type="string"/>
+<key id="relation" for="edge" attr.name="relation" attr.type="string"/>
+<key id="count" for="edge" attr.name="count" attr.type="long"/>
+<key id="score" for="edge" attr.name="score" attr.type="double"/>
+<key id="evidence" for="edge" attr.name="evidence" attr.type="string"/>
+<graph edgedefault="directed">
+"""
 _TURTLE_PREFIXES = """\
 @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -32,34 +47,12 @@ _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 def write_graphml(graph: nx.MultiDiGraph, path: Path) -> None:
     """GraphML has only scalar attributes, so an edge's evidence is a string of JSON."""
-    flat = nx.MultiDiGraph()
-    for name, node in graph.nodes(data=True):
-        flat.add_node(name, **{key: value for key, value in node.items() if value is not None})
-    for number, (source, target, edge) in enumerate(graph.edges(data=True)):
-        values = {key: value for key, value in edge.items() if value is not None}
-        values["evidence"] = _to_json(edge["evidence"])
-        if "score" in values:
-            values["score"] = float(values["score"])
-        # The key becomes the edge's id, which GraphML wants unique in the whole file.
-        flat.add_edge(source, target, key=f"e{number}", **values)
-    for *_, values in (*flat.nodes(data=True), *flat.edges(data=True)):
-        for key, value in values.items():
-            if isinstance(value, str):
-                values[key] = _replace(_NOT_XML, value)
-
-    xml = io.BytesIO()
-    nx.write_graphml_xml(flat, xml, named_key_ids=True)
-    with _replacing(path) as draft:
-        # An XML parser reads a bare carriage return as a line feed.
-        draft.write_bytes(xml.getvalue().replace(b"\r", b"&#13;"))
+    _write(path, _graphml_elements(graph))
 
 
 def write_turtle(graph: nx.MultiDiGraph, path: Path) -> None:
     """Each edge is a plain RDF triple, and an `rdf:Statement` that holds its evidence."""
-    # Streamed as text: filling an rdflib store first takes minutes for a large corpus.
-    with _replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(_TURTLE_PREFIXES)
-        file.writelines(_turtle_statements(graph))
+    _write(path, _turtle_statements(graph))
 
 
 def write_neo4j(graph: nx.MultiDiGraph, folder: Path) -> str:
@@ -94,7 +87,32 @@ def write_neo4j(graph: nx.MultiDiGraph, folder: Path) -> str:
     return shlex.join(command)
 
 
+def _graphml_elements(graph: nx.MultiDiGraph) -> Iterator[str]:
+    yield _GRAPHML_START
+    for name, node in graph.nodes(data=True):
+        yield f'<node id="{name}">{_graphml_data(text=node["text"], type=node["type"])}</node>\n'
+    for number, (source, target, edge) in enumerate(graph.edges(data=True)):
+        data = _graphml_data(
+            relation=edge["relation"],
+            count=edge["count"],
+            score=edge["score"],
+            evidence=_to_json(edge["evidence"]),
+        )
+        yield f'<edge id="e{number}" source="{source}" target="{target}">{data}</edge>\n'
+    yield "</graph>\n</graphml>\n"
+
+
+def _graphml_data(**values: object) -> str:
+    # An XML parser reads a bare carriage return as a line feed.
+    return "".join(
+        f'<data key="{key}">{escape(_replace(_NOT_XML, str(value)))}</data>'
+        for key, value in values.items()
+        if value is not None
+    ).replace("\r", "&#13;")
+
+
 def _turtle_statements(graph: nx.MultiDiGraph) -> Iterator[str]:
+    yield _TURTLE_PREFIXES
     entities, classes, relations = {}, {}, {}
     for name, node in graph.nodes(data=True):
         entities[name] = _iri("entity", node["type"] or "", node["text"])
@@ -169,6 +187,11 @@ def _replace(forbidden: re.Pattern[str], text: str) -> str:
     if changes:
         logger.warning("%.80a has characters that this format cannot hold; wrote U+FFFD", text)
     return allowed
+
+
+def _write(path: Path, parts: Iterable[str]) -> None:
+    with _replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(parts)
 
 
 @contextmanager
