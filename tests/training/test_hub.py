@@ -1,15 +1,21 @@
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 import typer
-from huggingface_hub import constants
+from huggingface_hub import ModelCard, constants
 from loopback_hub import READ_TOKEN, Repo, loopback_hub
+from tiny import RECORDS
+from transformers import AutoModel, pipeline
 from typer.testing import CliRunner
 
 from tercet.cli.push import push
+from tercet.cli.train import train
 from tercet.data import read_annotations
 from tercet.errors import TercetError
+from tercet.loading import load_pipeline
 from tercet.training.hub import check_access, push_model
 
 TEXT = "Norvane bought Teltrix."
@@ -32,6 +38,18 @@ FILES = {
     "training.json": b"{}",
     "README.md": CARD.encode(),
 }
+WITHOUT_TERCET = """
+import json, sys
+sys.modules["tercet"] = None  # Importing it now raises.
+from transformers import AutoModel, pipeline
+
+text, snippet, *repos = sys.argv[1:]
+exec(snippet)
+for repo in repos:
+    model = AutoModel.from_pretrained(repo, trust_remote_code=True)
+    triples = pipeline(model=repo, trust_remote_code=True)(text)
+    print(json.dumps([type(model).__name__, triples]))
+"""
 
 
 @pytest.fixture
@@ -56,16 +74,16 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def run_push(*arguments):
+def run(command, *arguments):
     app = typer.Typer()
-    app.command()(push)
+    app.command()(command)
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_uploads_the_model_and_nothing_else(hub, folder):
     strays = ["checkpoints/model.safetensors", "logs/events", "old.safetensors", "notes.py", ".env"]
     write(folder, dict.fromkeys([*strays, "train.json"], b"private"))
-    assert run_push(folder, "owner/news").stdout == f"{hub.url}/owner/news\n"
+    assert run(push, folder, "owner/news").stdout == f"{hub.url}/owner/news\n"
     card = CARD.replace("path/to/this/folder", "owner/news")
     assert hub.models["owner/news"] == Repo(FILES | {"README.md": card.encode()}, private=False)
     assert (folder / "README.md").read_text() == CARD
@@ -91,7 +109,7 @@ def test_a_model_without_a_card_can_be_pushed(hub, folder):
 
 
 def test_private(hub, folder):
-    run_push(folder, "owner/news", "--private")
+    run(push, folder, "owner/news", "--private")
     assert hub.models["owner/news"].private
     assert hub.models["owner/news"].files.keys() == FILES.keys()
 
@@ -196,3 +214,54 @@ def test_annotations_come_from_a_dataset_on_the_hub(hub):
     for source, expected in {"owner/news": "acquired", "owner/news:test": "sued"}.items():
         (document,) = read_annotations(source).documents
         assert [triple.relation for triple in document.triples] == [expected]
+
+
+def train_and_push(hub, encoder, output, repo):
+    hub.add_dataset("owner/news", {"train": RECORDS})
+    options = ["--train", "owner/news", "--validation", "owner/news", "--epochs", 1]
+    options += ["--encoder", encoder, "--output", output, "--card-examples", 1]
+    run(train, *options, "--push-to-hub", repo, "--private")
+
+
+def test_training_does_not_start_without_access(hub, trained_model, tmp_path):
+    with pytest.raises(TercetError, match="cannot push to other/news"):
+        train_and_push(hub, trained_model, tmp_path / "run", "other/news")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_failed_upload_leaves_the_trained_model(hub, trained_model, tmp_path):
+    hub.failures["/commit/"] = 500
+    with pytest.raises(TercetError, match="The model is whole"):
+        train_and_push(hub, trained_model, tmp_path / "run", "owner/trained")
+    assert load_pipeline(str(tmp_path / "run"))(TEXT)[0]["relation"] == "acquired"
+
+
+def test_every_way_of_pushing_loads_by_id_without_tercet(hub, trained_model, tmp_path):
+    model = AutoModel.from_pretrained(trained_model)
+    extract = pipeline("triple-extraction", model=str(trained_model))
+    run(push, trained_model, "owner/command")
+    model.push_to_hub("owner/model")
+    extract.push_to_hub("owner/pipeline")
+    train_and_push(hub, trained_model, tmp_path / "run", "owner/trained")
+
+    trained = hub.models["owner/trained"]
+    assert trained.private
+    assert trained.files.keys() == contents(tmp_path / "run").keys()
+    for repo in hub.models.values():
+        for name, content in repo.files.items():
+            assert str(tmp_path.parent).encode() not in content, name
+
+    expected = {f"owner/{way}": extract(TEXT) for way in ("command", "model", "pipeline")}
+    expected["owner/trained"] = load_pipeline(str(tmp_path / "run"))(TEXT)
+    assert load_pipeline("owner/command")(TEXT) == extract(TEXT)
+
+    card = ModelCard(trained.files["README.md"].decode())
+    snippet = re.search("```python(.*?)```", card.text, re.DOTALL)[1]
+    command = [sys.executable, "-c", WITHOUT_TERCET, TEXT, snippet, *expected]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    printed, *loaded = result.stdout.splitlines()
+    assert printed == "Norvane | acquired | Teltrix"
+    for line, triples in zip(loaded, expected.values(), strict=True):
+        close = [triple | {"score": pytest.approx(triple["score"], abs=1e-3)} for triple in triples]
+        assert json.loads(line) == [type(model).__name__, close]
