@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ from tercet.corpus.sources import Corpus
 from tercet.errors import TercetError
 
 logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_REPORTS = 10
 
 # Takes chunks and yields each with its result, in order, wherever the work is done.
 PredictChunks = Callable[[Iterator[Chunk]], Iterator[tuple[Chunk, Result]]]
@@ -69,27 +71,35 @@ def _run(
     write: Callable[[Chunk, Result], None],
     done: Totals,
 ) -> Totals:
-    totals, started = replace(done), time.perf_counter()
-    progress = tqdm(
-        total=corpus.estimate_size(),
+    totals = replace(done)
+    started = reported = time.perf_counter()
+
+    def summary() -> str:
+        text = f"{totals.documents:,} documents, {totals.triples:,} triples, {totals.failed:,} bad"
+        rate = (totals.documents - done.documents) / (time.perf_counter() - started)
+        return f"{text}; {rate:,.1f} documents a second" if rate else text
+
+    # A terminal gets a bar, and a log file a line now and then.
+    on_terminal = sys.stderr.isatty()
+    bar = tqdm(
+        total=corpus.estimate_size() if on_terminal else None,
         initial=done.documents,
         unit=" documents",
         leave=False,
-        # A log file gets a line now and then, not an animation.
-        **({} if sys.stderr.isatty() else {"mininterval": 10, "maxinterval": 60, "delay": 10}),
+        disable=not on_terminal,
     )
-    with progress, logging_redirect_tqdm([logging.getLogger("tercet")]):
+    with bar, logging_redirect_tqdm([logging.getLogger("tercet")]):
         for chunk, result in results:
             for failure in result.failures:
                 logger.warning("Bad document, id %r (%s): %s", *failure)
             write(chunk, result)
             totals.add(len(chunk), result.triples, len(result.failures))
-            progress.update(len(chunk))
+            bar.update(len(chunk))
+            if not on_terminal and time.perf_counter() - reported >= SECONDS_BETWEEN_REPORTS:
+                logger.info("So far %s", summary())
+                reported = time.perf_counter()
 
-    summary = f"{totals.documents:,} documents, {totals.triples:,} triples, {totals.failed:,} bad"
-    if predicted := totals.documents - done.documents:
-        summary += f"; {predicted / (time.perf_counter() - started):,.1f} documents a second"
-    logger.info(summary)
+    logger.info(summary())
     if not totals.documents:
         logger.warning("The input holds no documents.")
     if totals.failed:
@@ -105,7 +115,7 @@ def _print_chunk(_: Chunk, result: Result) -> None:
 
 @contextmanager
 def _locked(output: Path) -> Iterator[None]:
-    """The system drops this lock when its process dies, so a kill leaves nothing to clean up."""
+    """The system drops this lock when its process dies, so a kill never blocks a restart."""
     lock = FileLock(output.with_name(f".{output.name}.lock"), blocking=False)
     try:
         lock.acquire()
@@ -114,4 +124,6 @@ def _locked(output: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # Windows cannot delete an open file.
+            Path(lock.lock_file).unlink()
         lock.release()

@@ -41,7 +41,7 @@ class Totals:
 
 
 def state_path(output: Path) -> Path:
-    return output.with_name(output.name + ".state")
+    return Path(f"{output}.state")
 
 
 def is_unfinished(output: Path) -> bool:

@@ -6,6 +6,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
@@ -90,7 +91,8 @@ class Corpus:
         if not path.is_file():
             return None
         if self._file_format() is InputFormat.PARQUET:
-            return pq.read_metadata(path).num_rows
+            with suppress(pa.ArrowException):  # Reading the rows reports the fault.
+                return pq.read_metadata(path).num_rows
         if path.suffix.lower() not in (".jsonl", ".ndjson", *_TEXT_SUFFIXES):
             return None
         with path.open("rb") as file:

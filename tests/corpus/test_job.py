@@ -3,6 +3,7 @@ import json
 import logging
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -90,6 +91,18 @@ def test_every_document_is_written_once_in_order_with_its_id(source, output, cap
         (f"d{number}", text) for number, text in enumerate(TEXTS)
     ]
     assert "8 documents, 8 triples, 0 bad" in caplog.text
+
+
+def test_progress_is_a_bar_on_a_terminal_and_lines_in_a_log(source, monkeypatch, capsys, caplog):
+    caplog.set_level(logging.INFO, "tercet")
+    monkeypatch.setattr("tercet.corpus.job.SECONDS_BETWEEN_REPORTS", 0)
+    run(source, None)
+    assert "So far 6 documents" in caplog.text
+    assert "\r" not in capsys.readouterr().err
+
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    run(source, None)
+    assert "6/8" in capsys.readouterr().err
 
 
 def test_without_a_file_the_same_records_go_to_standard_output(source, unbroken, capsysbinary):
@@ -208,6 +221,20 @@ def test_the_input_is_never_the_output(source, tmp_path):
     for corpus, name in ((source, "link.jsonl"), (tmp_path, "out.txt")):
         with pytest.raises(TercetError, match="part of the input"):
             run(corpus, tmp_path / name, overwrite=True)
+
+
+@pytest.mark.parametrize("name", [".", "/dev/null"])
+def test_the_output_must_be_a_regular_file(source, name):
+    with pytest.raises(TercetError, match="not a regular file"):
+        run(source, Path(name))
+
+
+def test_a_damaged_input_is_named_and_leaves_no_files(tmp_path, output, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    (damaged := tmp_path / "corpus.parquet").write_text("x")
+    with pytest.raises(TercetError, match=r"corpus\.parquet: "):
+        run(damaged, output)
+    assert list(tmp_path.iterdir()) == [damaged]
 
 
 def test_two_jobs_cannot_write_one_file(source, output):
