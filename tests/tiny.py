@@ -76,7 +76,7 @@ SMALL_HEADS = {
 def quick_settings(encoder, model="sdn", **changes):
     """Settings for `tercet.train` that learn RECORDS in seconds."""
     settings = {"model": model, "encoder": encoder, "config": SMALL_HEADS[model], "epochs": 2}
-    settings |= {"learning_rate": 5e-3, "head_learning_rate": 1e-2, "entity_masking": 0.0}
+    settings |= {"learning_rate": 5e-3, "head_learning_rate": 1e-2}
     return settings | changes
 
 

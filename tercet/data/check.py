@@ -34,10 +34,11 @@ class DataReport:
     ambiguous_mentions: int
     median_tokens: int
     max_tokens: int
-    texts_over_window: int
+    texts_in_several_windows: int
     unknown_token_share: float
     window_size: int
     fine_tokens: bool
+    split_sentences: bool
     relations: dict[str, int]
     entity_types: dict[str, int]
     notes: dict[str, int]
@@ -74,7 +75,8 @@ class DataReport:
             f"{self.repeated_texts:,}; duplicate triples: {self.duplicate_triples:,}; "
             f"ambiguous mentions: {self.ambiguous_mentions:,}",
             f"Tokens in a text: median {self.median_tokens:,}, most {self.max_tokens:,}; "
-            f"texts cut into windows of {self.window_size}: {self.texts_over_window:,}",
+            f"texts in several windows: {self.texts_in_several_windows:,} "
+            f"({'a sentence each, of ' * self.split_sentences}up to {self.window_size} tokens)",
             f"Best reachable recall: {self.best_recall:.2%}",
             *(f"  {n:,} triples lost: {cause}" for cause, n in self.lost_by_cause().items() if n),
         ]
@@ -135,12 +137,12 @@ def check_data(
     annotations: Annotations, model_class: type[TripleModel], config: Any, tokenizer: Any
 ) -> DataReport:
     documents = annotations.documents
-    windower = Windower(tokenizer, config.window_size, config.fine_tokens)
+    windower = Windower.for_model(tokenizer, config)
     tokens = windower.tokenize([document.text for document in documents])
     lost = list(annotations.lost)
     cut = 0
     for document, table in zip(documents, tokens, strict=True):
-        windows = windower.cut(table, 0)
+        windows = windower.cut(document.text, table)
         cut += len(windows) > 1
         in_window, found = _round_trip(document, windows, model_class, config)
         missing = list(_missing(document.triples, found))
@@ -167,10 +169,11 @@ def check_data(
         ambiguous_mentions=annotations.notes[Cause.AMBIGUOUS],
         median_tokens=int(np.median(lengths)),
         max_tokens=max(lengths),
-        texts_over_window=cut,
+        texts_in_several_windows=cut,
         unknown_token_share=unknown / max(sum(lengths), 1),
         window_size=config.window_size,
         fine_tokens=config.fine_tokens,
+        split_sentences=config.split_sentences,
         relations=relations,
         entity_types=entity_types,
         notes=dict(annotations.notes),

@@ -1,6 +1,7 @@
 """The encoder, labels, window and capacity that suit a set of annotated documents."""
 
 import unicodedata
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,14 +10,15 @@ import numpy as np
 
 from tercet.modeling.alignment import Aligner, TokenEdges
 from tercet.modeling.base_model import longest_window
-from tercet.modeling.document import Document
+from tercet.modeling.document import Document, Triple
+from tercet.modeling.sentences import sentence_starts
 from tercet.modeling.windowing import Windower
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 WINDOW_SIZES = (64, 96, 128, 192, 256, 384, 512)
-# Finer tokens are stranger to the encoder, so they must save this share of the triples.
-FINE_TOKENS_GAIN = 0.003
+# The share of triples that may be given up for tokens or windows that suit the model better.
+NEGLIGIBLE = 0.003
 
 
 def default_encoder(documents: Sequence[Document]) -> str:
@@ -49,11 +51,31 @@ def triple_extents(documents: Sequence[Document], tokens: Sequence[np.ndarray]) 
 def _needs_fine_tokens(documents: Sequence[Document], tokenizer: Any) -> bool:
     texts = [document.text for document in documents]
     plain = triple_extents(documents, Windower(tokenizer, 64).tokenize(texts))
-    enough = FINE_TOKENS_GAIN * len(plain)
+    enough = NEGLIGIBLE * len(plain)
     if plain.count(None) <= enough:
         return False
     fine = triple_extents(documents, Windower(tokenizer, 64, fine_tokens=True).tokenize(texts))
     return plain.count(None) - fine.count(None) > enough
+
+
+def _are_sentences(documents: Sequence[Document]) -> bool:
+    """Whether nine texts in ten are one sentence, and splitting the rest cuts almost no triple.
+
+    A model that never saw two sentences together invents triples between them.
+    """
+    several = cut = 0
+    for document in documents:
+        if starts := sentence_starts(document.text):
+            several += starts[0] < len(document.text.rstrip())
+            cut += sum(_crosses(triple, starts) for triple in document.triples)
+    triples = sum(len(document.triples) for document in documents)
+    return several <= 0.1 * len(documents) and cut <= NEGLIGIBLE * triples
+
+
+def _crosses(triple: Triple, starts: Sequence[int]) -> bool:
+    subject, object_ = triple.subject, triple.object
+    first, last = min(subject.start, object_.start), max(subject.end, object_.end) - 1
+    return bisect(starts, first) != bisect(starts, last)
 
 
 def _window_size(documents: Sequence[Document], tokens: Sequence[np.ndarray]) -> int:
@@ -90,9 +112,11 @@ def config_for(
         type_pairs={name: sorted(map(list, seen), key=str) for name, seen in sorted(pairs.items())},
         **options,
     )
+    if "split_sentences" not in options:
+        config.split_sentences = _are_sentences(documents)
     if "fine_tokens" not in options:
         config.fine_tokens = _needs_fine_tokens(documents, tokenizer)
-    windower = Windower(tokenizer, config.window_size, config.fine_tokens)
+    windower = Windower.for_model(tokenizer, config)
     tokens = windower.tokenize([document.text for document in documents])
     limit = longest_window(encoder_config)
     if "window_size" not in options:
@@ -104,7 +128,7 @@ def config_for(
     counts = (
         len(labels.sources)
         for document, table in zip(documents, tokens, strict=True)
-        for labels in align(document, windower.cut(table, 0))
+        for labels in align(document, windower.cut(document.text, table))
     )
     config.update(config_class.sized_for(max(counts, default=0)) | options)
     return config

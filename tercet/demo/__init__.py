@@ -5,9 +5,11 @@ from pathlib import Path
 import tercet
 from tercet.data import read_annotations
 from tercet.metric import score
+from tercet.modeling.document import Record
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CORPUS = Path(__file__).parent
+EPOCHS = 8
 SHOWN = 6
 
 
@@ -19,7 +21,7 @@ def run_demo(output: Path, model: str, encoder: str, overwrite: bool) -> str:
         validation=CORPUS / "validation.jsonl",
         model=model,
         encoder=encoder,
-        epochs=12,
+        epochs=EPOCHS,
         resume=not overwrite,
         overwrite=overwrite,
     )
@@ -28,13 +30,15 @@ def run_demo(output: Path, model: str, encoder: str, overwrite: bool) -> str:
     lines = []
     for record in predictions[:SHOWN]:
         lines.append(record["text"])
-        lines += [
-            f"    ({t['subject']['text']}, {t['relation']}, {t['object']['text']})  {t['score']:.2f}"
-            for t in record["triples"]
-        ] or ["    no triple"]
+        lines += [_line(triple) for triple in record["triples"]] or ["    no triple"]
     scores = score(predictions, gold)
     lines.append(
         f"\nF1 on {len(gold)} sentences that the model has not seen: {100 * scores['f1']:.1f} "
         f"(precision {100 * scores['precision']:.1f}, recall {100 * scores['recall']:.1f})"
     )
     return "\n".join(lines)
+
+
+def _line(triple: Record) -> str:
+    subject, object_ = triple["subject"]["text"], triple["object"]["text"]
+    return f"    ({subject}, {triple['relation']}, {object_})  {triple['score']:.2f}"

@@ -9,7 +9,11 @@ from transformers import AutoConfig, PreTrainedConfig
 FORMAT_VERSION = 1
 TASK = "triple-extraction"
 MIN_WINDOW_SIZE = 16
-_PIPELINES = {TASK: {"impl": "pipeline.TripleExtractionPipeline", "pt": ["AutoModel"]}}
+
+
+def _pipelines() -> dict[str, Any]:
+    """A new dict each time, because transformers changes the one that it is given."""
+    return {TASK: {"impl": "pipeline.TripleExtractionPipeline", "pt": ["AutoModel"]}}
 
 
 class _InstalledPipelines(dict[str, Any]):
@@ -29,6 +33,7 @@ class TripleConfig(PreTrainedConfig):
     - `window_size`: tokens in a window, special ones included.
     - `fine_tokens`: give punctuation, and each character of scripts that attach words to one
       another, a token of its own.
+    - `split_sentences`: start a new window at each sentence, for a model trained on sentences.
     - `shape_embeddings`: tell the encoder each token's letter case and place in its word.
     - `head_dropout`: dropout outside the encoder.
     """
@@ -42,6 +47,7 @@ class TripleConfig(PreTrainedConfig):
     threshold: float = 0.5
     window_size: int = 128
     fine_tokens: bool = False
+    split_sentences: bool = False
     shape_embeddings: bool = True
     head_dropout: float = 0.1
     format_version: int = FORMAT_VERSION
@@ -112,11 +118,11 @@ class TripleConfig(PreTrainedConfig):
     @property
     def custom_pipelines(self) -> dict[str, Any]:
         installed = __name__.startswith("tercet.")
-        return _InstalledPipelines(_PIPELINES) if installed else dict(_PIPELINES)
+        return _InstalledPipelines(_pipelines()) if installed else _pipelines()
 
     @custom_pipelines.setter
     def custom_pipelines(self, _: Any) -> None:
         """Loading and `Pipeline.save_pretrained` assign this; the value never differs."""
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"custom_pipelines": dict(_PIPELINES)}
+        return super().to_dict() | {"custom_pipelines": _pipelines()}

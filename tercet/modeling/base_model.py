@@ -88,6 +88,16 @@ class TripleModel(PreTrainedModel):
     def set_input_embeddings(self, value: nn.Module) -> None:
         self.encoder.set_input_embeddings(value)
 
+    def head_names(self) -> list[str]:
+        """The modules with weights outside the encoder, for PEFT's `modules_to_save`."""
+        names = []
+        for name, module in self.named_children():
+            if isinstance(module, nn.ModuleList):  # PEFT cannot wrap a list.
+                names += [f"{name}.{index}" for index in range(len(module))]
+            elif module is not self.encoder and list(module.parameters()):
+                names.append(name)
+        return names
+
     def encode(
         self, input_ids: Tensor, attention_mask: Tensor | None, token_shapes: Tensor | None
     ) -> tuple[Tensor, Tensor, Tensor]:

@@ -79,7 +79,7 @@ class TripleExtractionPipeline(Pipeline):
         if int8 and self.device.type != "cpu":
             raise ValueError(f"int8 runs on the CPU only, not on {self.device}")
         self._int8_model = with_int8_encoder(model) if int8 else None
-        self._windower = Windower(tokenizer, model.config.window_size, model.config.fine_tokens)
+        self._windower = Windower.for_model(tokenizer, model.config)
         self._collate = TripleCollator(tokenizer.pad_token_id)
 
     def _sanitize_parameters(

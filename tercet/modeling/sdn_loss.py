@@ -6,16 +6,8 @@ from torch.nn.functional import cross_entropy, one_hot
 
 from .layers import binary_loss
 from .sdn_layers import PairHead
-from .tables import (
-    END,
-    OBJECT_END,
-    OBJECT_START,
-    RELATION,
-    START,
-    SUBJECT_END,
-    SUBJECT_START,
-    covers,
-)
+from .sdn_tags import covers
+from .tables import END, OBJECT_END, OBJECT_START, RELATION, START, SUBJECT_END, SUBJECT_START
 
 
 def token_loss(logits: Tensor, targets: Tensor, is_text: Tensor) -> Tensor:

@@ -4,9 +4,15 @@ import torch
 from torch import Tensor
 
 from .layers import IMPOSSIBLE
-from .tables import END, FACT, OBJECT_START, START, SUBJECT_START, TYPE, covers
+from .tables import END, FACT, OBJECT_START, START, SUBJECT_START, TYPE
 
 BEGIN, INSIDE, LAST, SINGLE = range(4)
+
+
+def covers(starts: Tensor, ends: Tensor, tokens: int) -> Tensor:
+    """`(batch, spans, tokens)`: whether each token is in each span."""
+    positions = torch.arange(tokens, device=starts.device)
+    return (positions >= starts[..., None]) & (positions <= ends[..., None])
 
 
 def flatten_entities(entities: Tensor, triples: Tensor) -> tuple[Tensor, Tensor]:

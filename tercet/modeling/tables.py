@@ -72,9 +72,3 @@ def mark(shape: Sequence[int], valid: Tensor, *indices: Tensor) -> Tensor:
     # Padding lands in one spare cell, which saves the synchronisation that a mask would cost.
     marks = torch.zeros(len(valid), size + 1, device=valid.device)
     return marks.scatter_(1, flat.masked_fill(~valid, size), 1.0)[:, :size].unflatten(1, shape)
-
-
-def covers(starts: Tensor, ends: Tensor, tokens: int) -> Tensor:
-    """`(batch, spans, tokens)`: whether each token is in each span."""
-    positions = torch.arange(tokens, device=starts.device)
-    return (positions >= starts[..., None]) & (positions <= ends[..., None])

@@ -4,12 +4,13 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, Self
 
 import numpy as np
 from tokenizers import Regex, pre_tokenizers
 
+from .sentences import sentence_starts
 from .shapes import character_kinds, token_shapes, trim_offsets
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
@@ -31,10 +32,18 @@ class Window:
 
 
 class Windower:
-    def __init__(self, tokenizer: Any, window_size: int, fine_tokens: bool = False) -> None:
+    """The arguments are those of `TripleConfig`."""
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        window_size: int,
+        fine_tokens: bool = False,
+        split_sentences: bool = False,
+    ) -> None:
         if getattr(tokenizer, "backend_tokenizer", None) is None:
             raise ValueError("Tercet needs a fast tokenizer, which gives character offsets")
-        self.window_size = window_size
+        self.window_size, self.split_sentences = window_size, split_sentences
         self._backend = copy.deepcopy(tokenizer.backend_tokenizer)
         self._backend.no_truncation()
         self._backend.no_padding()
@@ -45,6 +54,10 @@ class Windower:
         self._suffix = np.array(probe.ids[inside[-1] + 1 :], dtype=np.int64)
         if fine_tokens:
             self._split_finely()
+
+    @classmethod
+    def for_model(cls, tokenizer: Any, config: Any) -> Self:
+        return cls(tokenizer, config.window_size, config.fine_tokens, config.split_sentences)
 
     def _split_finely(self) -> None:
         own = self._backend.pre_tokenizer
@@ -75,10 +88,21 @@ class Windower:
         return [
             window
             for index, tokens in enumerate(self.tokenize(texts))
-            for window in self.cut(tokens, index)
+            for window in self.cut(texts[index], tokens, index)
         ]
 
-    def cut(self, tokens: np.ndarray, text_index: int) -> list[Window]:
+    def cut(self, text: str, tokens: np.ndarray, text_index: int = 0) -> list[Window]:
+        """The windows of one text, given its rows from `tokenize`."""
+        edges = [0, tokens.shape[1]]
+        if self.split_sentences and (starts := sentence_starts(text)):
+            edges[1:1] = np.searchsorted(tokens[3], starts, side="right").tolist()
+        return [
+            window
+            for first, stop in pairwise(edges)
+            for window in self._slide(tokens[:, first:stop], text_index)
+        ]
+
+    def _slide(self, tokens: np.ndarray, text_index: int) -> list[Window]:
         """Neighbours share half their tokens, so anything shorter than that is whole in one."""
         count = tokens.shape[1]
         lead = len(self._prefix)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from datasets import Dataset, Features, List, Value
+from transformers import MODEL_MAPPING
 
 from tercet.data import read_annotations
 from tercet.data.check import check_data
@@ -25,12 +26,12 @@ FEATURES = Features(
 
 
 def encode_documents(documents: Sequence[Document], tokenizer: Any, config: Any) -> Dataset:
-    windower = Windower(tokenizer, config.window_size, config.fine_tokens)
+    windower = Windower.for_model(tokenizer, config)
     align = Aligner(config.relations, config.entity_types)
     columns: dict[str, list[Any]] = {name: [] for name in FEATURES}
     tokens = windower.tokenize([document.text for document in documents])
     for document, table in zip(documents, tokens, strict=True):
-        windows = windower.cut(table, 0)
+        windows = windower.cut(document.text, table)
         for window, labels in zip(windows, align(document, windows), strict=True):
             columns["input_ids"].append(window.input_ids)
             columns["token_shapes"].append(window.token_shapes)
@@ -50,6 +51,7 @@ def make_examples(data: Any, tokenizer: Any, model: Any) -> Dataset:
     if unknown := sorted(relations - set(model.config.relations)):
         raise TercetError(f"the data has relations that the model lacks: {unknown}")
     if relations:
-        report = check_data(annotations, type(model), model.config, tokenizer)
+        model_class = MODEL_MAPPING[type(model.config)]  # `model` may be a wrapper, as PEFT's is.
+        report = check_data(annotations, model_class, model.config, tokenizer)
         logger.log(logging.WARNING if report.lost else logging.INFO, "%s", report.summary())
     return encode_documents(annotations.documents, tokenizer, model.config)

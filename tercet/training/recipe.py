@@ -29,7 +29,6 @@ _RANGES: dict[str, tuple[float, float]] = {
     "epoch_decay": (0.0, 1.0),
     "weight_decay": (0.0, 1.0),
     "max_grad_norm": (1e-6, math.inf),
-    "entity_masking": (0.0, 1.0),
     "validation_share": (0.001, 0.9),
 }
 
@@ -49,7 +48,6 @@ class Recipe:
     epoch_decay: float | None = None
     weight_decay: float = 0.01
     max_grad_norm: float = 1.0
-    entity_masking: float = 0.0
     freeze_embeddings: bool = True
     gradient_checkpointing: bool = False
     mixed_precision: str | None = None

@@ -110,7 +110,9 @@ def _fit(
         raise TercetError("none of the triples can be learnt with this encoder and window")
     if validation is None:
         documents, held = hold_out(data.documents, recipe.validation_share, recipe.seed)
-        logger.warning("No validation data given: %d texts are held out for it.", len(held))
+        logger.warning(
+            "No validation data: holding out %d of the %d texts.", len(held), report.texts
+        )
     else:
         documents, held = data.documents, validation.documents
 

@@ -50,9 +50,8 @@ class Start:
             if recipe.model not in (None, architecture):
                 raise TercetError(f"{source} is an {architecture} model, not {recipe.model}")
             resized = {"window_size", *found.sized_for(0)}
-            options = {
-                n: getattr(found, n) for n in found.option_types().keys() - resized
-            } | options
+            fresh = resized | {"split_sentences"}
+            options = {n: getattr(found, n) for n in found.option_types().keys() - fresh} | options
         elif found.is_encoder_decoder or found.sub_configs or not hasattr(found, "vocab_size"):
             raise TercetError(f"{source} is a {found.model_type} model, not a text encoder")
 
@@ -104,12 +103,15 @@ def carry_weights(old: TripleModel, new: TripleModel) -> None:
         else:
             afresh.append(name)
 
-    before, after = set(old.config.relations), set(new.config.relations)
-    logger.info(
-        "Relations kept: %d; added: %s; removed: %s",
-        len(before & after),
-        ", ".join(sorted(after - before)) or "none",
-        ", ".join(sorted(before - after)) or "none",
-    )
+    for title, labels_of in (("Relations", "relations"), ("Entity types", "entity_types")):
+        before, after = (set(getattr(model.config, labels_of)) for model in (old, new))
+        if before != after:
+            logger.warning(
+                "%s kept: %d; added: %s; removed: %s",
+                title,
+                len(before & after),
+                ", ".join(sorted(after - before)) or "none",
+                ", ".join(sorted(before - after)) or "none",
+            )
     if afresh:
         logger.warning("These weights changed shape and start afresh: %s", ", ".join(afresh))

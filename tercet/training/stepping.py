@@ -11,7 +11,6 @@ from datasets import Dataset
 from torch import Tensor
 
 from tercet.modeling.tables import TripleCollator
-from tercet.training.batches import mask_entities
 from tercet.training.recipe import Recipe
 
 
@@ -51,7 +50,6 @@ class Stepper:
         self._model, self._optimizer = team.prepare(model, self.optimizer)
         self._examples, self._recipe, self._team = examples, recipe, team
         self._collate = TripleCollator(tokenizer.pad_token_id)
-        self._mask_token_id = tokenizer.mask_token_id
         self.step_size = recipe.batch_size * recipe.gradient_accumulation * team.num_processes
         self.steps_per_epoch = math.ceil(len(examples) / self.step_size)
         self.total_steps = self.steps_per_epoch * recipe.epochs
@@ -95,6 +93,4 @@ class Stepper:
 
     def _batch(self, positions: list[int]) -> dict[str, Tensor]:
         batch = self._collate([self._examples[position] for position in positions])
-        if self._recipe.entity_masking and self._mask_token_id is not None:
-            mask_entities(batch, self._recipe.entity_masking, self._mask_token_id)
         return {name: value.to(self._team.device) for name, value in batch.items()}

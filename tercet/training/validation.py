@@ -58,7 +58,7 @@ class Validator:
     def __call__(self) -> tuple[float, dict[str, Any]]:
         """The best threshold, and the scores at it."""
         predictions = self._predict()
-        threshold, _ = best_threshold(predictions, self._gold, self._mode)
+        threshold = max(best_threshold(predictions, self._gold, self._mode)[0], LOWEST_THRESHOLD)
         for record in predictions:
             record["triples"] = [t for t in record["triples"] if t["score"] >= threshold]
         return threshold, score(predictions, self._gold, self._mode)

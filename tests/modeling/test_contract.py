@@ -38,8 +38,10 @@ def model(request, tmp_path_factory):
         folder, ["acquired", "based_in"], ["ORG", "PLACE"], **options
     )
     batch = batch_of(RECORDS, model)
-    optimizer = torch.optim.Adam(model.parameters(), 1e-2, fused=True)
-    for _ in range(120 if paper else 50):
+    optimizer = torch.optim.Adam(model.parameters(), fused=True)
+    steps = 150 if paper else 60
+    for step in range(steps):
+        optimizer.param_groups[0]["lr"] = 8e-3 * min((step + 1) / 10, 1 - step / steps)
         optimizer.zero_grad()
         model(**batch).loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)

@@ -1,0 +1,86 @@
+"""The commands in a user's order, and a user's mistakes."""
+
+import json
+import logging
+import sys
+
+import pytest
+import yaml
+from tiny import RECORDS, quick_settings
+
+from tercet.cli.app import main
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path, tiny_encoder):
+    """Runs `tercet ...` in a folder with data and a recipe; gives exit status and output."""
+    monkeypatch.chdir(tmp_path)
+    logger = logging.getLogger("tercet")
+    for name in ("level", "propagate"):
+        monkeypatch.setattr(logger, name, getattr(logger, name))
+    (tmp_path / "data.jsonl").write_text("".join(json.dumps(r) + "\n" for r in RECORDS))
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(quick_settings(str(tiny_encoder))))
+
+    def run(command):
+        monkeypatch.setattr(logger, "handlers", [])
+        monkeypatch.setattr(sys, "argv", ["tercet", *command.split()])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, capsys.readouterr().out
+
+    return run
+
+
+def test_train_evaluate_predict_and_score_agree(run):
+    train = "train --recipe tiny.yaml --train data.jsonl --validation data.jsonl --output model"
+    assert run(f"{train} --epochs 15 --batch-size 2 --config window_size=32") == (0, "")
+    evaluated = json.loads(run("evaluate model data.jsonl --json --mode strict")[1])
+    assert (evaluated["gold"], evaluated["mode"]) == (5, "strict")
+    assert evaluated["correct"] > 0
+    assert run("predict model data.jsonl --output found.jsonl")[0] == 0
+    assert json.loads(run("score data.jsonl found.jsonl --json --mode strict")[1]) == evaluated
+
+
+def test_demo_trains_once_and_scores_unseen_sentences(run, tiny_encoder, monkeypatch):
+    monkeypatch.setattr("tercet.demo.EPOCHS", 1)
+    code, output = run(f"demo --encoder {tiny_encoder}")
+    assert code == 0
+    assert "F1 on 40 sentences that the model has not seen" in output
+    assert run(f"demo --encoder {tiny_encoder}") == (0, output)
+
+
+TRAIN = "train --recipe tiny.yaml --train data.jsonl --output model"
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (f"{TRAIN} --train absent.jsonl", "absent.jsonl"),
+        (f"{TRAIN} --train bad.jsonl", "bad.jsonl, line 2"),
+        (f"{TRAIN} --train calm.jsonl", "no triple to learn from"),
+        (f"{TRAIN} --model bert", "model must be one of spn, sdn"),
+        (f"{TRAIN} --epochs 0", "epochs must be a whole number from 1"),
+        (f"{TRAIN} --encoder ./no/such/folder", "there is no such folder"),
+        (f"{TRAIN} --encoder .", "holds no config.json"),
+        (f"{TRAIN} --config lstm=3", "SDNConfig has no option lstm"),
+        (f"{TRAIN} --config lstm_size=big", "lstm_size must be a whole number"),
+        (f"{TRAIN} --config window_size=9999", "past the encoder's 512"),
+        (f"{TRAIN} --config lstm_size", "NAME=VALUE"),
+        (f"{TRAIN} --recipe typo.yaml", "typo.yaml: unknown setting 'epoch'"),
+        (f"{TRAIN} --tracker notebook", "no tracker 'notebook'"),
+        (f"{TRAIN} --output data.jsonl", "must be a folder"),
+        ("evaluate {encoder} data.jsonl", "not a Tercet model"),
+        ("evaluate {model} data.jsonl --threshold 7", "from 0 to 1"),
+        ("evaluate {model} data.jsonl --device abacus", "cannot run on abacus"),
+    ],
+)
+def test_a_mistake_gets_one_message(run, tmp_path, tiny_encoder, trained_model, command, message):
+    bad = {"text": "Norvane.", "triples": [["Orbis", "r", "Norvane"]]}
+    (tmp_path / "bad.jsonl").write_text(f"{json.dumps(RECORDS[0])}\n{json.dumps(bad)}\n")
+    (tmp_path / "calm.jsonl").write_text(json.dumps(RECORDS[4]))
+    (tmp_path / "typo.yaml").write_text("epoch: 3")
+    code, output = run(command.format(encoder=tiny_encoder, model=trained_model))
+    assert code.startswith("error: ")
+    assert message in code
+    assert output == ""
+    assert not (tmp_path / "model").exists()

@@ -1,0 +1,183 @@
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+
+import pytest
+import torch
+from datasets import Dataset
+from tiny import RECORDS, SENTENCE, plain, quick_settings, record
+from transformers import AutoConfig, AutoModel, pipeline
+
+import tercet
+from tercet.modeling import pipeline as pipeline_module
+
+TEXTS = [row["text"] for row in RECORDS]
+GOLD = [plain(row["triples"]) for row in RECORDS]
+
+
+@pytest.fixture
+def extract(each_trained_model):
+    return pipeline("triple-extraction", model=str(each_trained_model))
+
+
+def test_a_string_gives_triples_shaped_as_in_a_record(extract):
+    (triple,) = extract(SENTENCE)
+    assert triple == RECORDS[0]["triples"][0] | {"score": pytest.approx(0.75, abs=0.25)}
+    assert extract(SENTENCE, return_entities=True) == {
+        "text": SENTENCE,
+        "entities": [triple["subject"], triple["object"]],
+        "triples": [triple],
+    }
+
+
+def test_empty_texts_keep_their_places(extract):
+    results = extract([SENTENCE, "", " \n", "\u200b", SENTENCE])
+    assert [len(triples) for triples in results] == [1, 0, 0, 0, 1]
+    assert (extract([]), extract("")) == ([], [])
+
+
+def test_a_lone_surrogate_does_not_shift_offsets(extract):
+    text = SENTENCE + " \ud83d"
+    entities = extract(text, return_entities=True)["entities"]
+    assert entities
+    assert all(text[e["start"] : e["end"]] == e["text"] for e in entities)
+
+
+def test_any_collection_or_stream_of_texts_serves(extract, monkeypatch):
+    monkeypatch.setattr(pipeline_module, "CHUNK_TEXTS", 2)
+    for texts in (tuple(TEXTS), Dataset.from_dict({"text": TEXTS})["text"]):
+        assert [plain(triples) for triples in extract(texts)] == GOLD
+    source = iter(TEXTS)
+    stream = extract(source)
+    assert isinstance(stream, Iterator)
+    assert plain(next(stream)) == GOLD[0]
+    assert list(source) == TEXTS[2:]
+
+
+LONG_TEXT = "Markets were calm. " * 200 + SENTENCE
+
+
+def places(triples):
+    return [(t["subject"]["start"], t["relation"], t["object"]["end"]) for t in triples]
+
+
+def test_a_model_of_sentences_reads_a_long_text_by_sentences(extract):
+    assert extract.model.config.split_sentences
+    assert places(extract(LONG_TEXT)) == [(3800, "acquired", 3822)]
+
+
+@pytest.mark.parametrize("model", ["spn", "sdn"])
+def test_long_texts_train_and_predict_through_overlapping_windows(tiny_encoder, tmp_path, model):
+    texts = ["calm " * (i % 20) + SENTENCE + " Markets were calm." * (i % 7) for i in range(80)]
+    data = [record(text, ("Norvane", "acquired", "Teltrix")) for text in texts]
+    settings = quick_settings(tiny_encoder, model, epochs=3)
+    settings["config"] = settings["config"] | {"window_size": 16}
+    extract = tercet.train(data, tmp_path, validation=data[:20], **settings)
+    assert not extract.model.config.split_sentences
+    assert places(extract(LONG_TEXT)) == [(3800, "acquired", 3822)]
+
+
+def test_a_higher_threshold_only_removes_triples(extract):
+    everything = extract(TEXTS[3], threshold=0.0)
+    assert len(everything) > 2
+    for threshold in (0.01, 0.5, 1.0):
+        expected = [triple for triple in everything if triple["score"] >= threshold]
+        assert extract(TEXTS[3], threshold=threshold) == expected
+
+
+def test_precision_controls(extract):
+    assert plain(extract(TEXTS[3], relations=["based_in"])) == {("Orbis", "based_in", "Marlow")}
+    everything = extract(TEXTS[3], threshold=0.0)
+    seen = {("ORG", "acquired", "ORG"), ("ORG", "based_in", "PLACE")}
+    expected = [
+        t
+        for t in everything
+        if (t["subject"].get("type"), t["relation"], t["object"].get("type")) in seen
+    ]
+    assert extract(TEXTS[3], threshold=0.0, seen_types_only=True) == expected
+    assert 2 <= len(expected) < len(everything)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options", "message"),
+    [
+        ([SENTENCE, None], {}, "input 1 is of type NoneType"),
+        ({"text": SENTENCE}, {}, "not dict"),
+        (SENTENCE, {"threshold": 70}, "from 0 to 1"),
+        (SENTENCE, {"batch_size": 0}, "at least 1"),
+        (SENTENCE, {"relations": ["bought"]}, "unknown relations"),
+        (SENTENCE, {"treshold": 0.5}, "treshold"),
+    ],
+)
+def test_bad_calls_are_named(trained_model, inputs, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        pipeline(model=str(trained_model))(inputs, **options)
+
+
+@pytest.mark.parametrize("options", [{"int8": True}, {"dtype": torch.bfloat16}], ids=str)
+def test_lower_precision_gives_the_same_triples(each_trained_model, options):
+    fast = pipeline(model=str(each_trained_model), **options)
+    found, exact = fast(TEXTS), pipeline(model=str(each_trained_model))(TEXTS)
+    assert [plain(triples) for triples in found] == GOLD
+    assert found != exact  # The scores differ, so the fast path did run.
+
+
+def test_an_int8_pipeline_saves_the_original_weights(trained_model, tmp_path):
+    pipeline(model=str(trained_model), int8=True).save_pretrained(tmp_path)
+    assert pipeline(model=str(tmp_path))(TEXTS) == pipeline(model=str(trained_model))(TEXTS)
+
+
+def test_output_goes_into_the_metric_as_it_is(extract):
+    assert tercet.TripleF1().compute(predictions=extract(TEXTS), references=RECORDS)["f1"] == 1.0
+
+
+def test_configs_are_checked(trained_model, tiny_encoder):
+    with pytest.raises(ValueError, match="pointers must be one of"):
+        tercet.SPNConfig(pointers="tanh")
+    with pytest.raises(ValueError, match="no option num_querys"):
+        tercet.SPNForTripleExtraction.from_encoder(tiny_encoder, ["r"], num_querys=3)
+    with pytest.raises(ValueError, match="upgrade Tercet"):
+        tercet.SDNConfig(format_version=2)
+    assert json.loads((trained_model / "config.json").read_text())["format_version"] == 1
+    assert isinstance(AutoConfig.from_pretrained(trained_model), tercet.SDNConfig)
+
+
+def test_resized_embeddings_save_and_load(trained_model, tmp_path):
+    model = AutoModel.from_pretrained(trained_model)
+    model.resize_token_embeddings(300, mean_resizing=False)
+    model.save_pretrained(tmp_path)
+    assert AutoModel.from_pretrained(tmp_path).get_input_embeddings().num_embeddings == 300
+
+
+WITHOUT_TERCET = """
+import json, sys
+sys.modules["tercet"] = None
+from transformers import AutoModel, pipeline
+
+results = []
+for number, folder in enumerate(sys.argv[2:]):
+    AutoModel.from_pretrained(folder, trust_remote_code=True).save_pretrained(f"model{number}")
+    pipeline(model=folder, trust_remote_code=True).save_pretrained(f"pipeline{number}")
+    for name in (folder, f"model{number}", f"pipeline{number}"):
+        results.append(pipeline(model=name, trust_remote_code=True)(json.loads(sys.argv[1])))
+print(json.dumps(results))
+"""
+
+
+def test_a_folder_runs_offline_without_tercet_and_after_saving_again(
+    trained_model, trained_spn, tmp_path
+):
+    folders = [str(trained_model), str(trained_spn)]
+    done = subprocess.run(
+        [sys.executable, "-c", WITHOUT_TERCET, json.dumps(TEXTS), *folders],
+        env=os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"},
+        cwd=tmp_path,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    expected = [pipeline(model=folder)(TEXTS) for folder in folders for _ in range(3)]
+    assert json.loads(done.stdout) == expected
