@@ -124,7 +124,7 @@ def _find_header(
     lines: Iterator[Line], name: str, fields: Fields, usual: str
 ) -> tuple[list[str], str]:
     wanted = {fold(field) for field in fields.text_names}
-    above = []
+    above: list[str] = []
     for number, line in islice(lines, _LINES_ABOVE_HEADER + 1):
         for delimiter in usual + _DELIMITERS:
             cells = next(csv.reader([line or ""], delimiter=delimiter), [])
