@@ -78,7 +78,10 @@ def prediction(extract: Any, texts: list[str], rounds: int) -> dict[str, Any]:
         for batch in batches:
             encoder(**batch)
 
-    rivals = {"bare encoder": bare, "pipeline": partial(extract, texts)}
+    rivals: dict[str, Callable[[], object]] = {
+        "bare encoder": bare,
+        "pipeline": partial(extract, texts),
+    }
     if not ON_GPU:
         rivals["pipeline, int8"] = partial(
             make_pipeline(extract.model, tokenizer, int8=True), texts

@@ -13,7 +13,7 @@ def demo(
     output: Annotated[Path, Option(metavar="DIR", help="Where the model goes.")] = Path(
         "runs/demo"
     ),
-    model: Annotated[str, Option(metavar="spn|sdn", help="The architecture.")] = "sdn",
+    model: Annotated[str, Option(metavar="spn|sdn", help="The architecture.")] = "spn",
     encoder: Annotated[str, Option(metavar="NAME", help="A Hub id or a folder.")] = ENCODER,
     overwrite: Annotated[bool, Option("--overwrite", help="Train again from the start.")] = False,
 ) -> None:

@@ -12,6 +12,7 @@ from tercet.corpus.graph import build_graph
 from tercet.corpus.journal import is_unfinished
 from tercet.data import iter_records
 from tercet.errors import TercetError
+from tercet.files import check_output
 
 logger = logging.getLogger(__name__)
 
@@ -41,11 +42,8 @@ def graph(
         if output.exists() and not output.is_dir():
             raise TercetError(f"{output} is a file; for neo4j, --output names a folder")
         files = [output / name for name in NEO4J_FILES]
-    for file in filter(Path.exists, files):
-        if not file.is_file():
-            raise TercetError(f"{file} is not a regular file; choose another --output")
-        if file.samefile(predictions):
-            raise TercetError(f"{file} is the input; choose another --output")
+    for file in files:
+        check_output(file, [predictions])
     if is_unfinished(predictions):
         logger.warning("The job that writes %s has not finished: the graph is partial", predictions)
 

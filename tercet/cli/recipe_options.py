@@ -9,7 +9,7 @@ from typer import Option
 from tercet.errors import TercetError
 
 ModelOption = Annotated[
-    str | None, Option("--model", metavar="spn|sdn", help="The architecture. Default: sdn.")
+    str | None, Option("--model", metavar="spn|sdn", help="The architecture. Default: spn.")
 ]
 EncoderOption = Annotated[
     str | None,

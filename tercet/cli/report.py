@@ -14,6 +14,7 @@ from tercet.corpus.report import write_report
 from tercet.data import iter_records, read_annotations
 from tercet.data.sources import source_files
 from tercet.errors import TercetError
+from tercet.files import check_output
 from tercet.metric.pairing import pair_predictions
 from tercet.modeling.document import Document
 
@@ -39,21 +40,17 @@ def report(
     """Write one HTML page of predictions, their graph and, with --gold, their errors."""
     if threshold is not None and not 0 <= threshold <= 1:
         raise TercetError(f"--threshold must be between 0 and 1, not {threshold}")
-    if output.exists() and not output.is_file():
-        raise TercetError(f"{output} is not a regular file; choose another --output")
+    check_output(output, [predictions])
 
-    inputs = [predictions]
     documents: Iterable[Document] = iter_records(predictions)
     references = None
     if gold is not None:
         annotations = read_annotations(gold, format=format, skip_invalid=skip_invalid)
-        inputs += source_files(Path(gold).expanduser(), annotations.format)
+        check_output(output, source_files(Path(gold).expanduser(), annotations.format))
         references = annotations.documents
         documents = pair_predictions(
             references, list(documents), str(predictions), allow_extra=bool(annotations.lost)
         )
-    if output.exists() and any(path.exists() and path.samefile(output) for path in inputs):
-        raise TercetError(f"{output} is an input; choose another --output")
     if is_unfinished(predictions):
         logger.warning("The job that writes %s has not finished: the page is partial", predictions)
 

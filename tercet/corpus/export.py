@@ -9,13 +9,13 @@ import logging
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 import networkx as nx
+
+from tercet.files import replacing
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def write_neo4j(graph: nx.MultiDiGraph, folder: Path) -> str:
         for source, target, edge in graph.edges(data=True)
     ]
     nodes_path, edges_path = (folder / name for name in NEO4J_FILES)
-    with _replacing(nodes_path) as nodes_draft, _replacing(edges_path) as edges_draft:
+    with replacing(nodes_path) as nodes_draft, replacing(edges_path) as edges_draft:
         _write_csv(nodes_draft, "id:ID,text,type,:LABEL", nodes)
         _write_csv(edges_draft, ":START_ID,:END_ID,:TYPE,count:long,score:double,evidence", edges)
 
@@ -190,15 +190,5 @@ def _replace(forbidden: re.Pattern[str], text: str) -> str:
 
 
 def _write(path: Path, parts: Iterable[str]) -> None:
-    with _replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(parts)
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft that takes the place of `path` once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".tercet-") as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        draft.replace(path)

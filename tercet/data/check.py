@@ -12,13 +12,14 @@ from tercet.data.annotations import Annotations, Cause, Lost
 from tercet.data.sizing import count_labels, triple_extents
 from tercet.modeling.alignment import Aligner
 from tercet.modeling.base_model import TripleModel
-from tercet.modeling.document import Document, Triple
+from tercet.modeling.document import Document
 from tercet.modeling.merging import Merger
 from tercet.modeling.tables import RELATION, Decoded, TripleCollator
 from tercet.modeling.windowing import Window, Windower
 
 OFF_TOKEN_EDGES = "a token crosses the edge of an entity"
 TOO_FAR_APART = "no window holds both subject and object"
+ENTITY_OUT_OF_REACH = "entities in no triple that the tokens or the model cannot hold"
 # Past this share of unknown tokens, the encoder is probably for another script.
 MANY_UNKNOWN = 0.02
 
@@ -80,6 +81,8 @@ class DataReport:
             f"Best reachable recall: {self.best_recall:.2%}",
             *(f"  {n:,} triples lost: {cause}" for cause, n in self.lost_by_cause().items() if n),
         ]
+        others = Counter(item.cause for item in self.lost if not item.triples)
+        lines += [f"  also lost, {cause}: {count:,}" for cause, count in others.items()]
         if self.unknown_token_share > MANY_UNKNOWN:
             lines.append(
                 f"Warning: {self.unknown_token_share:.0%} of the tokens are unknown to this "
@@ -117,20 +120,39 @@ def _round_trip(
     for window, label in zip(windows, labels, strict=True):
         example = {"entity_labels": label.entities, "triple_labels": label.triples}
         batch = TripleCollator()([example | {"input_ids": [0], "token_shapes": [0]}])
-        triples = batch["triple_labels"]
-        rows = triples[model_class.holds(config, batch["entity_labels"], triples)]
+        entities, triples = batch["entity_labels"], batch["triple_labels"]
+        held_entities, held_triples = model_class.holds(config, entities, triples)
+        rows = triples[held_triples]
         decoded = rows.new_zeros(len(rows), 8)
         decoded[:, [1, 2, 4, 5, 7]] = rows[:, : RELATION + 1]
-        merger.add([window], Decoded(rows.new_zeros(0, 4), decoded, torch.ones(len(rows))))
+        in_window_0 = torch.nn.functional.pad(entities[held_entities], (1, 0))
+        merger.add([window], Decoded(in_window_0, decoded, torch.ones(len(rows))))
     in_window = {index for label in labels for fact in label.sources for index in fact}
     return in_window, merger.documents()[0]
 
 
-def _missing(gold: Sequence[Triple], found: Document) -> Iterator[int]:
+def _lost(
+    document: Document,
+    tokens: np.ndarray,
+    windows: Sequence[Window],
+    model_class: type[TripleModel],
+    config: Any,
+) -> Iterator[Lost]:
+    in_window, found = _round_trip(document, windows, model_class, config)
     places = {(t.subject.places[0], t.relation, t.object.places[0]) for t in found.triples}
-    for index, t in enumerate(gold):
+    extents = triple_extents([document], [tokens])
+    for index, t in enumerate(document.triples):
         if not any((s, t.relation, o) in places for s in t.subject.places for o in t.object.places):
-            yield index
+            cause = OFF_TOKEN_EDGES if extents[index] is None else TOO_FAR_APART
+            cause = model_class.shape_limit if index in in_window else cause
+            detail = f"({t.subject.text!r}, {t.relation!r}, {t.object.text!r})"
+            yield Lost(document.origin, cause, detail, triples=1)
+
+    spans = {(entity.start, entity.end) for entity in found.entities}
+    arguments = {entity for t in document.triples for entity in (t.subject, t.object)}
+    for entity in document.entities:
+        if entity not in arguments and spans.isdisjoint(entity.places):
+            yield Lost(document.origin, ENTITY_OUT_OF_REACH, repr(entity.text))
 
 
 def check_data(
@@ -144,15 +166,7 @@ def check_data(
     for document, table in zip(documents, tokens, strict=True):
         windows = windower.cut(document.text, table)
         cut += len(windows) > 1
-        in_window, found = _round_trip(document, windows, model_class, config)
-        missing = list(_missing(document.triples, found))
-        extents = triple_extents([document], [table]) if missing else []
-        for index in missing:
-            cause = OFF_TOKEN_EDGES if extents[index] is None else TOO_FAR_APART
-            cause = model_class.shape_limit if index in in_window else cause
-            triple = document.triples[index]
-            detail = f"({triple.subject.text!r}, {triple.relation!r}, {triple.object.text!r})"
-            lost.append(Lost(document.origin, cause, detail, triples=1))
+        lost += _lost(document, table, windows, model_class, config)
 
     relations, entity_types = count_labels(documents)
     triples = sum(relations.values())

@@ -17,8 +17,8 @@ from tercet.modeling.windowing import Windower
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 WINDOW_SIZES = (64, 96, 128, 192, 256, 384, 512)
-# The share of triples that may be given up for tokens or windows that suit the model better.
-NEGLIGIBLE = 0.003
+# Finer tokens are stranger to the encoder, so they must save this share of the triples.
+FINE_TOKENS_GAIN = 0.003
 
 
 def default_encoder(documents: Sequence[Document]) -> str:
@@ -51,7 +51,7 @@ def triple_extents(documents: Sequence[Document], tokens: Sequence[np.ndarray]) 
 def _needs_fine_tokens(documents: Sequence[Document], tokenizer: Any) -> bool:
     texts = [document.text for document in documents]
     plain = triple_extents(documents, Windower(tokenizer, 64).tokenize(texts))
-    enough = NEGLIGIBLE * len(plain)
+    enough = FINE_TOKENS_GAIN * len(plain)
     if plain.count(None) <= enough:
         return False
     fine = triple_extents(documents, Windower(tokenizer, 64, fine_tokens=True).tokenize(texts))
@@ -59,7 +59,7 @@ def _needs_fine_tokens(documents: Sequence[Document], tokenizer: Any) -> bool:
 
 
 def _are_sentences(documents: Sequence[Document]) -> bool:
-    """Whether nine texts in ten are one sentence, and splitting the rest cuts almost no triple.
+    """Whether nine texts in ten are one sentence, and splitting cuts at most 1% of the triples.
 
     A model that never saw two sentences together invents triples between them.
     """
@@ -69,7 +69,7 @@ def _are_sentences(documents: Sequence[Document]) -> bool:
             several += starts[0] < len(document.text.rstrip())
             cut += sum(_crosses(triple, starts) for triple in document.triples)
     triples = sum(len(document.triples) for document in documents)
-    return several <= 0.1 * len(documents) and cut <= NEGLIGIBLE * triples
+    return several <= 0.1 * len(documents) and cut <= 0.01 * triples
 
 
 def _crosses(triple: Triple, starts: Sequence[int]) -> bool:

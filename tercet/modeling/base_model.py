@@ -115,8 +115,10 @@ class TripleModel(PreTrainedModel):
         raise NotImplementedError
 
     @classmethod
-    def holds(cls, config: Any, entity_labels: Tensor, triple_labels: Tensor) -> Tensor:
-        """`(batch, triples)`: the rows that a perfect model of this shape could give back."""
+    def holds(
+        cls, config: Any, entity_labels: Tensor, triple_labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The masks of the rows of each table that a perfect model of this shape could give."""
         raise NotImplementedError
 
     def label_rows(self) -> dict[str, Sequence[Hashable]]:

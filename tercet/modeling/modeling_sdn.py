@@ -128,8 +128,10 @@ class SDNForRelationExtraction(TripleModel):
         return Decoded(entities, torch.cat(columns, dim=1), scores[pairs, relations])
 
     @classmethod
-    def holds(cls, config: SDNConfig, entity_labels: Tensor, triple_labels: Tensor) -> Tensor:
-        return flatten_entities(entity_labels, triple_labels)[1]
+    def holds(
+        cls, config: SDNConfig, entity_labels: Tensor, triple_labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        return flatten_entities(entity_labels, triple_labels)
 
     def label_rows(self) -> dict[str, Sequence[Hashable]]:
         types, relations = [None, *self.config.entity_types], self.config.relations

@@ -14,7 +14,7 @@ from .configuration_spn import SPNConfig
 from .layers import IMPOSSIBLE, take
 from .spn_layers import AdditivePointers, DotPointers, EntityHead, QuerySeeder, span_type_logits
 from .spn_loss import entity_loss, seed_loss, set_loss
-from .tables import FACT, Decoded
+from .tables import FACT, START, Decoded
 
 # How strongly, in logits, a seeded query favours its seed's relation and starts.
 SEED_BIAS = 8.0
@@ -163,9 +163,11 @@ class SPNForTripleExtraction(TripleModel):
         return Decoded(entities, triples[keep], scores[keep])
 
     @classmethod
-    def holds(cls, config: SPNConfig, entity_labels: Tensor, triple_labels: Tensor) -> Tensor:
+    def holds(
+        cls, config: SPNConfig, entity_labels: Tensor, triple_labels: Tensor
+    ) -> tuple[Tensor, Tensor]:
         facts = triple_labels[..., FACT]
-        return (facts >= 0) & (facts < config.num_queries)
+        return entity_labels[..., START] >= 0, (facts >= 0) & (facts < config.num_queries)
 
     def label_rows(self) -> dict[str, Sequence[Hashable]]:
         relations = self.config.relations

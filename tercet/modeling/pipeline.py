@@ -64,11 +64,11 @@ class TripleExtractionPipeline(Pipeline):
     `int8=True`, when the pipeline is made, runs the encoder in 8-bit integers on the CPU.
     """
 
-    _load_tokenizer = True
-    _load_processor = False
-    _load_image_processor = False
-    _load_video_processor = False
-    _load_feature_extractor = False
+    _load_tokenizer: Any = True
+    _load_processor: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
 
     def __init__(self, model: Any, tokenizer: Any = None, int8: bool = False, **kwargs: Any):
         if not hasattr(model.config, "relations"):
@@ -82,7 +82,7 @@ class TripleExtractionPipeline(Pipeline):
         self._windower = Windower.for_model(tokenizer, model.config)
         self._collate = TripleCollator(tokenizer.pad_token_id)
 
-    def _sanitize_parameters(
+    def _sanitize_parameters(  # type: ignore[override]
         self,
         threshold: float | None = None,
         relations: Iterable[str] | None = None,

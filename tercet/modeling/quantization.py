@@ -5,11 +5,13 @@ import warnings
 from typing import Any
 
 from torch import nn
-from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
 
 
 def with_int8_encoder(model: Any) -> Any:
     """A copy of `model`, for prediction only. The heads stay in float32."""
+    # Imported here: torch plans to move this API, and only this option should depend on it.
+    from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+
     model = copy.deepcopy(model).float()
     layers = {
         name: per_channel_dynamic_qconfig
@@ -17,6 +19,6 @@ def with_int8_encoder(model: Any) -> Any:
         if type(module) is nn.Linear
     }
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # torch announces that this API will move.
+        warnings.simplefilter("ignore")
         quantize_dynamic(model.encoder, layers, inplace=True)
     return model

@@ -1,9 +1,9 @@
-"""Where sentences start. Cautious: a missed break costs little; a false one can cut a triple."""
+"""Where sentences start. In doubt there is no break, since a false one can cut a triple."""
 
 import re
 
 _BREAK = re.compile(
-    r"""(?P<stop>[.!?]) ["'”’)\]]* \s+ (?= ["“‘'`(\[]* (?P<next>\w) )
+    r"""(?P<stop>[.!?]) ["'”’)\]]* \s+ (?= ["“‘'`(\[]* (?P<next>[^\W_]) )
       | [。！？] ["”’」』）]*
       | \n [^\S\n]* \n""",
     re.VERBOSE,

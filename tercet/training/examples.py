@@ -51,7 +51,8 @@ def make_examples(data: Any, tokenizer: Any, model: Any) -> Dataset:
     if unknown := sorted(relations - set(model.config.relations)):
         raise TercetError(f"the data has relations that the model lacks: {unknown}")
     if relations:
-        model_class = MODEL_MAPPING[type(model.config)]  # `model` may be a wrapper, as PEFT's is.
+        # By the config, because `model` may be a wrapper, as PEFT's is.
+        model_class: Any = MODEL_MAPPING[type(model.config)]
         report = check_data(annotations, model_class, model.config, tokenizer)
         logger.log(logging.WARNING if report.lost else logging.INFO, "%s", report.summary())
     return encode_documents(annotations.documents, tokenizer, model.config)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from accelerate import Accelerator
-from torch import Tensor
+from torch import OutOfMemoryError, Tensor
 from tqdm.auto import tqdm
 
 from tercet.errors import TercetError
@@ -73,6 +73,11 @@ class Loop:
             raise TercetError(
                 f"training diverged at step {self._progress.step + 1}: {error}. "
                 "The last checkpoint is whole; a lower learning rate may help"
+            ) from error
+        except OutOfMemoryError as error:
+            raise TercetError(
+                "the device ran out of memory: try --gradient-checkpointing, or a smaller "
+                "--batch-size with more --gradient-accumulation"
             ) from error
         self._progress.step += 1
         self._progress.epoch_loss += loss

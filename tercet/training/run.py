@@ -105,7 +105,7 @@ def _fit(
     report = check_data(data, start.model_class, config, tokenizer)
     logger.log(logging.WARNING if report.lost else logging.INFO, "%s", report.summary())
     if report.lost:
-        logger.warning("`tercet check` lists each lost triple with its line.")
+        logger.warning("`tercet check` lists everything lost, with its line.")
     if not report.best_recall:
         raise TercetError("none of the triples can be learnt with this encoder and window")
     if validation is None:

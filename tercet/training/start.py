@@ -18,7 +18,7 @@ from tercet.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_ARCHITECTURE = "sdn"
+DEFAULT_ARCHITECTURE = "spn"
 
 
 @dataclass(frozen=True)

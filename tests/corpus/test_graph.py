@@ -264,7 +264,7 @@ def test_the_command_filters_and_writes(predictions, tmp_path):
 
 @pytest.mark.parametrize(("name", "output"), [("turtle", "nodes.csv"), ("neo4j", ".")])
 def test_the_command_never_overwrites_its_input(predictions, name, output):
-    with pytest.raises(TercetError, match="is the input"):
+    with pytest.raises(TercetError, match="is an input"):
         run(predictions, "--format", name, "--output", predictions.parent / output)
 
 

@@ -74,6 +74,14 @@ def test_nested_entities_survive_in_spn_and_are_reported_for_sdn():
     assert lost.detail == "('青禾市', 'r', '青禾市')"
 
 
+def test_a_lost_entity_is_reported_though_it_is_in_no_triple():
+    data = [RECORDS[1] | {"entities": [{"text": "Bank", "start": 28, "end": 32}]}]
+    assert check(data, model="spn").lost == []
+    report = check(data, model="sdn")
+    assert (report.best_recall, [item.detail for item in report.lost]) == (1.0, ["'Bank'"])
+    assert "also lost, entities in no triple" in report.summary()
+
+
 def test_queries_size_themselves_and_too_few_are_reported():
     targets = list("cdfjklmpqswx") + list("CDFJ")
     data = [record("Norvane " + " ".join(targets), *(("Norvane", "r", t) for t in targets))]

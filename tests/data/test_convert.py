@@ -68,5 +68,5 @@ def test_no_input_is_overwritten(save, tmp_path, source, output):
     save("", "brat/a.ann")
     before = (tmp_path / output).read_bytes()
     result = run(tmp_path / source, "--output", tmp_path / output)
-    assert "is one of the input files" in str(result.exception)
+    assert "is an input" in str(result.exception)
     assert (tmp_path / output).read_bytes() == before

@@ -2,11 +2,12 @@
 
 import pytest
 import torch
-from tiny import RECORDS, SMALL_HEADS, plain, save_tiny_encoder, tiny_tokenizer
+from tiny import RECORDS, SMALL_HEADS, plain, quick_settings, save_tiny_encoder, tiny_tokenizer
 from transformers import AutoModel, pipeline
 
 import tercet
 from tercet.architectures import ARCHITECTURES
+from tercet.training.summary import RunSummary
 
 PAPER = {
     "spn": {"queries": "learned", "pointers": "additive", "entity_head": False, "num_queries": 4},
@@ -96,3 +97,12 @@ def test_survives_save_and_load(model, tmp_path):
     assert type(loaded) is type(model)
     assert (tmp_path / "model.safetensors").is_file()
     assert pipeline(model=str(tmp_path))(TEXTS) == extract(model, TEXTS)
+
+
+@pytest.mark.parametrize("encoder", ["albert", "electra", "mpnet", "deberta-v2"])
+def test_other_encoders_train_and_load(encoder, tmp_path):
+    """These have narrow embeddings, or no `sdpa` attention."""
+    settings = quick_settings(save_tiny_encoder(tmp_path / "encoder", encoder), epochs=5)
+    tercet.train(RECORDS, tmp_path / "model", validation=RECORDS, **settings)
+    history = RunSummary.load(tmp_path / "model").history
+    assert history[-1]["loss"] < history[0]["loss"]

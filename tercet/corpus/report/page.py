@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import jinja2
@@ -16,6 +15,7 @@ import jinja2
 from tercet.corpus.report.drawing import draw_graph
 from tercet.corpus.report.marks import Mark, mark_text
 from tercet.corpus.report.verdicts import KINDS, VERDICTS, Row, judge, places
+from tercet.files import replacing
 from tercet.metric import f1_interval, score
 from tercet.metric.threshold import best_point, precision_recall_curve
 from tercet.metric.triple_f1.facts import Facts, read_facts
@@ -75,12 +75,9 @@ def write_report(
         graph=draw_graph(text.prediction for text in listed),
         limits={"texts": MAX_TEXTS, "characters": MAX_CHARACTERS, "triples": MAX_TRIPLES},
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".tercet-") as folder:
-        draft = Path(folder, path.name)
+    with replacing(path) as draft:
         # JSON can hold half of a surrogate pair, which UTF-8 cannot.
         draft.write_bytes(page.encode("utf-8", "xmlcharrefreplace"))
-        draft.replace(path)
 
 
 def _render(**values: Any) -> str:

@@ -1,0 +1,5 @@
+# Tercet's SPN on a base-size encoder, for a GPU.
+model: spn
+encoder: FacebookAI/roberta-base
+epochs: 20
+batch_size: 8

@@ -1,0 +1,5 @@
+# Tercet's SDN on a base-size encoder, for a GPU.
+model: sdn
+encoder: FacebookAI/roberta-base
+epochs: 20
+batch_size: 8

@@ -1,0 +1,13 @@
+# SDN as in Wu and Shi. Their settings could not be found, so sizes and rates are Tercet's.
+model: sdn
+encoder: google-bert/bert-base-cased
+epochs: 20
+batch_size: 32
+freeze_embeddings: false
+config:
+  type_cells: full
+  encoder_skip: false
+  pair_tokens: all
+  pair_distance: false
+  entity_confidence: false
+  shape_embeddings: false

@@ -1,0 +1,63 @@
+"""The recipes and the benchmark scripts run. Nothing here asserts a speed."""
+
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+import yaml
+from tiny import RECORDS, quick_settings
+
+from tercet import TercetError
+from tercet.architectures import ARCHITECTURES
+from tercet.training.recipe import Recipe
+
+ROOT = Path(__file__).parents[2]
+RECIPES = [p for p in ROOT.glob("configuration/*/*.yaml") if p.parent.name != "accelerate"]
+
+
+def script(name):
+    return runpy.run_path(str(ROOT / "scripts" / f"{name}.py"))["main"]
+
+
+@pytest.mark.parametrize("path", RECIPES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_recipes_are_valid(path):
+    recipe = Recipe.load(path, {})
+    assert path.stem.startswith(recipe.model)
+    config_class = ARCHITECTURES[recipe.model].config_class
+    assert recipe.config.items() <= config_class(**recipe.config).options().items()
+
+
+def test_accuracy_writes_one_row_and_a_card_and_refuses_a_stale_run(tmp_path, tiny_encoder):
+    folder = tmp_path / "news"
+    folder.mkdir()
+    for split in ("train", "dev", "test"):
+        (folder / f"{split}.json").write_text(json.dumps(RECORDS))
+    recipe, page = folder / "tiny.yaml", tmp_path / "results.md"
+    recipe.write_text(yaml.safe_dump(quick_settings(str(tiny_encoder))))
+    page.write_text("Above\n<!-- results -->\n<!-- end of results -->\nBelow\n")
+    arguments = [str(recipe), "--seeds", "0", "1", f"--results={page}"]
+    arguments += [f"--{name}={tmp_path}" for name in ("data", "runs", "cards")]
+
+    script("benchmark_accuracy")(arguments)
+    written = page.read_text()
+    assert written.startswith("Above\n")
+    assert written.endswith("\nBelow\n")
+    assert written.count("| `news/tiny` | 2 | 0, 1 |") == 1
+    assert "| test | `news test` | strict |" in (tmp_path / "news-tiny.md").read_text()
+    script("benchmark_accuracy")(arguments)
+    assert page.read_text() == written
+
+    recipe.write_text(yaml.safe_dump(quick_settings(str(tiny_encoder), epochs=3)))
+    with pytest.raises(TercetError, match="another epochs"):
+        script("benchmark_accuracy")(arguments)
+
+
+def test_speed_compares_with_the_bare_encoder(tmp_path, trained_model, capsys):
+    data = tmp_path / "data.json"
+    data.write_text(json.dumps(RECORDS))
+    arguments = [str(trained_model), f"--texts={data}", f"--train={data}", "--rounds=1"]
+    script("benchmark_speed")([*arguments, "--parts", "predict", "latency", "train"])
+    results = json.loads(capsys.readouterr().out)
+    assert results["predict"]["triples_per_text"] == 1.0
+    assert set(results["train"]) == {"bare encoder", "step"}
