@@ -19,6 +19,12 @@ DEVICE_BATCH_TOKENS = 32768
 # Texts are tokenised and sorted by length about this many characters at a time.
 CHUNK_CHARACTERS = 500_000
 CHUNK_TEXTS = 4096
+# Shows int8 the range of the encoder's channels.
+_INT8_SAMPLE = (
+    "On 14 March 2031, Maria Velden, who had led the U.K. branch of Orbis Ltd (a maker of X-ray "
+    "tubes) for nine years, told reporters in Aldport that it would buy 35% of its rival; the "
+    "shares fell, and nobody at the bank could say why"
+)
 
 
 def length_batches(
@@ -78,9 +84,12 @@ class TripleExtractionPipeline(Pipeline):
         super().__init__(model, tokenizer, **kwargs)
         if int8 and self.device.type != "cpu":
             raise ValueError(f"int8 runs on the CPU only, not on {self.device}")
-        self._int8_model = with_int8_encoder(model) if int8 else None
         self._windower = Windower.for_model(tokenizer, model.config)
         self._collate = TripleCollator(tokenizer.pad_token_id)
+        self._int8_model = None
+        if int8:
+            sample = self._batch(self._windower([_INT8_SAMPLE]))
+            self._int8_model = with_int8_encoder(model, sample)
 
     def _sanitize_parameters(  # type: ignore[override]
         self,
@@ -147,12 +156,13 @@ class TripleExtractionPipeline(Pipeline):
     def preprocess(self, texts: list[str]) -> list[Window]:  # type: ignore[override]
         return self._windower(texts)
 
+    def _batch(self, windows: list[Window]) -> dict[str, torch.Tensor]:
+        examples = [{"input_ids": w.input_ids, "token_shapes": w.token_shapes} for w in windows]
+        return {name: tensor.to(self.device) for name, tensor in self._collate(examples).items()}
+
     def _forward(self, windows: list[Window], threshold: float | None = None) -> Decoded:  # type: ignore[override]
         model: Any = self._int8_model or self.model
-        batch = self._collate(
-            [{"input_ids": w.input_ids, "token_shapes": w.token_shapes} for w in windows]
-        )
-        output = model(**{name: tensor.to(self.device) for name, tensor in batch.items()})
+        output = model(**self._batch(windows))
         return model.decode(output, model.config.threshold if threshold is None else threshold)
 
     def postprocess(  # type: ignore[override]

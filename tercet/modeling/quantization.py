@@ -1,24 +1,58 @@
-"""The fast CPU option: an encoder whose matrix products run in 8-bit integers."""
+"""The fast CPU option: an encoder whose matrix products run in 8-bit integers.
+
+torch's own dynamic quantisation gives a whole batch one scale, which an encoder's few very large
+channels use up, at a cost of 2 to 3 F1. Here channels are first brought to a like range
+(as in SmoothQuant, arXiv 2211.10438), and each token then has a scale of its own.
+"""
 
 import copy
 import warnings
 from typing import Any
 
-from torch import nn
+import torch
+from torch import Tensor, nn
+
+# Without VNNI, a CPU sums two products of 8-bit inputs in 16 bits. Larger weights would overflow.
+LARGEST_WEIGHT = 63
 
 
-def with_int8_encoder(model: Any) -> Any:
-    """A copy of `model`, for prediction only. The heads stay in float32."""
-    # Imported here: torch plans to move this API, and only this option should depend on it.
-    from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
+class Int8Linear(nn.Module):
+    def __init__(self, linear: nn.Linear, sample: Tensor) -> None:
+        """`sample` is `(tokens, inputs)`: inputs like those that the layer will get."""
+        super().__init__()
+        weight, mean = linear.weight.detach(), sample.mean(0)
+        spread = (sample - mean).abs().amax(0).clamp(min=1e-3)
+        range_ = (spread / weight.abs().amax(0).clamp(min=1e-3)).sqrt()
+        self.gain, self.offset = 1 / range_, -mean / range_
+        self.bias = nn.functional.linear(mean, weight, linear.bias).detach()
+        weight = weight * range_
+        scales = weight.abs().amax(1).clamp(min=1e-8) / LARGEST_WEIGHT
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # torch announces that quantised tensors will move.
+            zeros = torch.zeros(len(scales), dtype=torch.long)
+            rounded = torch.quantize_per_channel(weight, scales.double(), zeros, 0, torch.qint8)
+        self.packed = torch.ops.quantized.linear_prepack(rounded, None)
 
-    model = copy.deepcopy(model).float()
-    layers = {
-        name: per_channel_dynamic_qconfig
-        for name, module in model.encoder.named_modules()
-        if type(module) is nn.Linear
-    }
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        quantize_dynamic(model.encoder, layers, inplace=True)
+    def forward(self, inputs: Tensor) -> Tensor:
+        inputs = torch.addcmul(self.offset, inputs, self.gain)
+        scales = inputs.abs().amax(-1, keepdim=True).clamp_(min=1e-8)
+        outputs = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
+            inputs.div_(scales), 1 / 127, 128, self.packed
+        )
+        return torch.addcmul(self.bias, outputs, scales, out=outputs)
+
+
+@torch.no_grad()
+def with_int8_encoder(model: Any, sample: dict[str, Tensor]) -> Any:
+    """A copy of `model`, for prediction only. Any batch of text serves as the `sample`, since the
+    large channels are the same for all. The heads stay in float32."""
+    model = copy.deepcopy(model).float().eval()
+    seen: dict[Any, Tensor] = {}
+    for module in model.encoder.modules():
+        if type(module) is nn.Linear:
+            module.register_forward_pre_hook(lambda layer, args: seen.update({layer: args[0]}))
+    model(**sample)
+    for name, module in list(model.encoder.named_modules()):
+        if module in seen:
+            model.encoder.set_submodule(name, Int8Linear(module, seen[module].flatten(0, -2)))
     return model
