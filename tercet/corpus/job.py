@@ -16,6 +16,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from tercet.corpus.chunks import Chunk, Result, split_into_chunks
 from tercet.corpus.journal import ForeignOutputError, Journal, Totals, state_path
 from tercet.corpus.sources import Corpus
+from tercet.data.annotations import counted
 from tercet.errors import TercetError
 
 logger = logging.getLogger(__name__)
@@ -75,7 +76,11 @@ def _run(
     started = reported = time.perf_counter()
 
     def summary() -> str:
-        text = f"{totals.documents:,} documents, {totals.triples:,} triples, {totals.failed:,} bad"
+        documents, triples = (
+            counted(totals.documents, "document"),
+            counted(totals.triples, "triple"),
+        )
+        text = f"{documents}, {triples}, {totals.failed:,} bad"
         rate = (totals.documents - done.documents) / (time.perf_counter() - started)
         return f"{text}; {rate:,.1f} documents a second" if rate else text
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tercet.data.annotations import Annotations, Cause, Lost
+from tercet.data.annotations import Annotations, Cause, Lost, counted
 from tercet.data.sizing import count_labels, triple_extents
 from tercet.modeling.alignment import Aligner
 from tercet.modeling.base_model import TripleModel
@@ -70,8 +70,9 @@ class DataReport:
 
     def summary(self) -> str:
         lines = [
-            f"{self.texts:,} texts, {self.triples:,} triples, {len(self.relations)} relations, "
-            f"{len(self.entity_types)} entity types ({self.format} format)",
+            f"{counted(self.texts, 'text')}, {counted(self.triples, 'triple')}, "
+            f"{counted(len(self.relations), 'relation')}, "
+            f"{counted(len(self.entity_types), 'entity type')} ({self.format} format)",
             f"Texts without a triple: {self.negative_share:.1%}; repeated texts: "
             f"{self.repeated_texts:,}; duplicate triples: {self.duplicate_triples:,}; "
             f"ambiguous mentions: {self.ambiguous_mentions:,}",
@@ -79,7 +80,11 @@ class DataReport:
             f"texts in several windows: {self.texts_in_several_windows:,} "
             f"({'a sentence each, of ' * self.split_sentences}up to {self.window_size} tokens)",
             f"Best reachable recall: {self.best_recall:.2%}",
-            *(f"  {n:,} triples lost: {cause}" for cause, n in self.lost_by_cause().items() if n),
+            *(
+                f"  {counted(n, 'triple')} lost: {cause}"
+                for cause, n in self.lost_by_cause().items()
+                if n
+            ),
         ]
         others = Counter(item.cause for item in self.lost if not item.triples)
         lines += [f"  also lost, {cause}: {count:,}" for cause, count in others.items()]
