@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 # Tiny models only lose time to threads.
 torch.set_num_threads(1)
+# The default precision depends on the CPU, and the tests must not.
+os.environ["ACCELERATE_MIXED_PRECISION"] = "no"
 
 
 @pytest.fixture(scope="session")

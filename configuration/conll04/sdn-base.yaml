@@ -1,5 +1,5 @@
-# Tercet's SDN on a base-size encoder, for a GPU.
+# Tercet's SDN on a base-size encoder.
 model: sdn
 encoder: FacebookAI/roberta-base
-epochs: 20
-batch_size: 8
+epochs: 10
+mode: strict

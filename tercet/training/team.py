@@ -1,6 +1,7 @@
 """The processes of a run, their devices and their trackers."""
 
 import logging
+import os
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,18 @@ from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
 from tercet.errors import TercetError
 
 
+def default_precision() -> str:
+    """The launcher's choice, or bf16 where the device has instructions for it."""
+    if chosen := os.environ.get("ACCELERATE_MIXED_PRECISION"):
+        return chosen
+    device = Accelerator().device.type
+    if device == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return "bf16" if native else "no"
+
+
 @contextmanager
 def assemble(
     mixed_precision: str | None, trackers: Sequence[str], output: Path
@@ -24,6 +37,7 @@ def assemble(
             raise TercetError(f"no tracker {name!r}; choose from {', '.join(LOGGER_TYPE_TO_CLASS)}")
         if name not in map(str, get_available_trackers()):
             raise TercetError(f"the tracker {name} is not installed: pip install {name}")
+    mixed_precision = mixed_precision or default_precision()
     # Accelerate keeps the first precision for the life of a process, and a notebook trains often.
     if is_initialized():
         AcceleratorState._reset_state()
@@ -60,4 +74,6 @@ def describe(team: Accelerator) -> str:
         each = f"{platform.machine()} CPU, {threads} thread{'s' * (threads > 1)}"
     else:
         each = team.device.type
+    if team.mixed_precision != "no":
+        each += f", {team.mixed_precision}"
     return each if team.num_processes == 1 else f"{team.num_processes} processes, each on {each}"

@@ -133,6 +133,20 @@ def test_bf16_trains_and_saves_float32(tiny_encoder, tmp_path, model):
     assert {weight.dtype for weight in weights(tmp_path).values()} == {torch.float32}
 
 
+@pytest.mark.skipif(torch.accelerator.is_available(), reason="asks what a CPU defaults to")
+@pytest.mark.parametrize(
+    ("native", "launcher", "expected"), [(True, "", "bf16"), (False, "", "no"), (True, "no", "no")]
+)
+def test_bf16_is_the_default_where_it_is_native(
+    tiny_encoder, tmp_path, monkeypatch, native, launcher, expected
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    if not launcher:
+        monkeypatch.delenv("ACCELERATE_MIXED_PRECISION")
+    tercet.train(RECORDS, tmp_path, **quick_settings(tiny_encoder, epochs=1))
+    assert RunSummary.load(tmp_path).settings["mixed_precision"] == expected
+
+
 @pytest.mark.parametrize("model", ARCHITECTURES)
 def test_fp16_with_a_loss_scaler(tiny_encoder, tmp_path, model, monkeypatch):
     """Accelerate offers fp16 only on an accelerator, so give it torch's CPU scaler."""
