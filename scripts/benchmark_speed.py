@@ -27,10 +27,11 @@ import tercet
 from tercet.data import read_annotations
 from tercet.loading import load_model, load_pipeline, make_pipeline
 from tercet.modeling.pipeline import length_batches
+from tercet.modeling.products import fastest_products
 from tercet.training.batches import plan_epoch
 from tercet.training.recipe import Recipe
 from tercet.training.stepping import Stepper
-from tercet.training.team import describe
+from tercet.training.team import default_precision, describe
 
 PARTS = ("predict", "latency", "train", "growth")
 ON_GPU = torch.cuda.is_available()
@@ -78,11 +79,16 @@ def prediction(extract: Any, texts: list[str], rounds: int) -> dict[str, Any]:
         for batch in batches:
             encoder(**batch)
 
+    def bare_and_fast() -> None:
+        with fastest_products(encoder.device):
+            bare()
+
     rivals: dict[str, Callable[[], object]] = {
         "bare encoder": bare,
         "pipeline": partial(extract, texts),
     }
     if not ON_GPU:
+        rivals["bare encoder, on the pipeline's products"] = bare_and_fast
         rivals["pipeline, int8"] = partial(
             make_pipeline(extract.model, tokenizer, int8=True), texts
         )
@@ -98,7 +104,7 @@ def latency(extract: Any, texts: Sequence[str]) -> dict[str, float]:
 def training(name: str, tokenizer: Any, data: str, options: argparse.Namespace) -> dict[str, Any]:
     """Tercet's whole step, optimiser included, against the encoder's forward and backward pass."""
     model = load_model(name, dtype=torch.float32)
-    team = Accelerator(mixed_precision="bf16" if ON_GPU else "no")
+    team = Accelerator(mixed_precision=options.mixed_precision or default_precision())
     examples = tercet.make_examples(data, tokenizer, model)
     recipe = Recipe(batch_size=options.batch_size, learning_rate=0.0, head_learning_rate=0.0)
     stepper = Stepper(model, tokenizer, examples, recipe.sized(len(examples), 0, 1), team)
@@ -118,7 +124,8 @@ def training(name: str, tokenizer: Any, data: str, options: argparse.Namespace) 
         for step, positions in enumerate(plan):
             stepper(step, positions)
 
-    return race({"bare encoder": bare, "step": whole}, sum(map(len, plan)), options.rounds)
+    rates = race({"bare encoder": bare, "step": whole}, sum(map(len, plan)), options.rounds)
+    return rates | {"mixed_precision": team.mixed_precision}
 
 
 def _peak_megabytes() -> float:
@@ -168,6 +175,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--count", type=int, help="texts to predict; default: the file's")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--batch-size", type=int, default=32 if ON_GPU else 8)
+    parser.add_argument("--mixed-precision", choices=["no", "bf16"], help="of training")
     parser.add_argument("--steps", type=int, default=100 if ON_GPU else 12)
     parser.add_argument("--most-texts", type=int, default=2000)
     parser.add_argument("--longest-text", type=int, default=1_000_000, help="in characters")
@@ -177,7 +185,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     texts = [document.text for document in read_annotations(options.texts).documents]
     texts = list(islice(cycle(texts), options.count or len(texts)))
     extract = open_pipeline(options.model)
-    results: dict[str, Any] = {}
+    results: dict[str, Any] = {"hardware": describe(Accelerator())}
     if "growth" in options.parts:  # First: a child inherits its parent's peak memory.
         results["growth"] = growth(options.model, texts, options)
     if "predict" in options.parts:
@@ -188,7 +196,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         results["train"] = training(options.model, extract.tokenizer, options.train, options)
     if ON_GPU:
         results["peak_gpu_mb"] = torch.cuda.max_memory_allocated() // 2**20
-    print(json.dumps({"hardware": describe(Accelerator())} | results, indent=2))
+    print(json.dumps(results, indent=2))
 
 
 if __name__ == "__main__":

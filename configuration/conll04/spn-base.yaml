@@ -1,5 +1,5 @@
 # Tercet's SPN on a base-size encoder.
 model: spn
 encoder: FacebookAI/roberta-base
-epochs: 10
+epochs: 8
 mode: strict

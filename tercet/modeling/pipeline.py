@@ -9,6 +9,7 @@ from transformers import Pipeline
 
 from .document import Document, Triple
 from .merging import Merger
+from .products import fastest_products
 from .quantization import with_int8_encoder
 from .tables import Decoded, TripleCollator
 from .windowing import Window, Windower
@@ -162,7 +163,9 @@ class TripleExtractionPipeline(Pipeline):
 
     def _forward(self, windows: list[Window], threshold: float | None = None) -> Decoded:  # type: ignore[override]
         model: Any = self._int8_model or self.model
-        output = model(**self._batch(windows))
+        batch = self._batch(windows)
+        with fastest_products(self.device):
+            output = model(**batch)
         return model.decode(output, model.config.threshold if threshold is None else threshold)
 
     def postprocess(  # type: ignore[override]

@@ -124,6 +124,21 @@ def test_lower_precision_gives_the_same_triples(each_trained_model, options):
     assert found != exact  # The scores differ, so the fast path did run.
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch lacks oneDNN")
+def test_onednn_products_give_the_same_triples(each_trained_model, monkeypatch):
+    extract = pipeline(model=str(each_trained_model), device="cpu")
+    results = {}
+    for name in ("AMD EPYC", "Intel Xeon"):
+        cpu = {"cpu_name": name, "avx512_f": True}
+        monkeypatch.setattr(torch.cpu, "get_capabilities", cpu.copy)
+        with torch.profiler.profile() as profile:
+            results[name] = [t for triples in extract(TEXTS, threshold=0.05) for t in triples]
+        ran = {event.name for event in profile.events()}
+        assert ("mkldnn::_linear_pointwise" in ran) == (name == "AMD EPYC")
+    fast, exact = results.values()
+    assert fast == [t | {"score": pytest.approx(t["score"], abs=1e-4)} for t in exact]
+
+
 def test_an_int8_pipeline_saves_the_original_weights(trained_model, tmp_path):
     pipeline(model=str(trained_model), int8=True).save_pretrained(tmp_path)
     assert pipeline(model=str(tmp_path))(TEXTS) == pipeline(model=str(trained_model))(TEXTS)

@@ -60,4 +60,4 @@ def test_speed_compares_with_the_bare_encoder(tmp_path, trained_model, capsys):
     script("benchmark_speed")([*arguments, "--parts", "predict", "latency", "train"])
     results = json.loads(capsys.readouterr().out)
     assert results["predict"]["triples_per_text"] == 1.0
-    assert set(results["train"]) == {"bare encoder", "step"}
+    assert set(results["train"]) == {"bare encoder", "step", "mixed_precision"}
