@@ -12,7 +12,7 @@ from tercet.data.annotations import Annotations, Cause, Lost, counted
 from tercet.data.sizing import count_labels, triple_extents
 from tercet.modeling.alignment import Aligner
 from tercet.modeling.base_model import TripleModel
-from tercet.modeling.document import Document
+from tercet.modeling.document import Document, Span
 from tercet.modeling.merging import Merger
 from tercet.modeling.tables import RELATION, Decoded, TripleCollator
 from tercet.modeling.windowing import Window, Windower
@@ -20,6 +20,7 @@ from tercet.modeling.windowing import Window, Windower
 OFF_TOKEN_EDGES = "a token crosses the edge of an entity"
 TOO_FAR_APART = "no window holds both subject and object"
 ENTITY_OUT_OF_REACH = "entities in no triple that the tokens or the model cannot hold"
+SECOND_TYPE = "further types of a span, since a model learns one"
 # Past this share of unknown tokens, the encoder is probably for another script.
 MANY_UNKNOWN = 0.02
 
@@ -160,6 +161,16 @@ def _lost(
             yield Lost(document.origin, ENTITY_OUT_OF_REACH, repr(entity.text))
 
 
+def _further_types(document: Document) -> Iterator[Lost]:
+    arguments = (entity for t in document.triples for entity in (t.subject, t.object))
+    types: dict[Span, str] = {}
+    for entity in dict.fromkeys((*arguments, *document.entities)):  # The aligner's order.
+        if entity.type and (kept := types.setdefault(entity.places[0], entity.type)) != entity.type:
+            yield Lost(
+                document.origin, SECOND_TYPE, f"{entity.text!r} is {kept}, not {entity.type}"
+            )
+
+
 def check_data(
     annotations: Annotations, model_class: type[TripleModel], config: Any, tokenizer: Any
 ) -> DataReport:
@@ -172,6 +183,7 @@ def check_data(
         windows = windower.cut(document.text, table)
         cut += len(windows) > 1
         lost += _lost(document, table, windows, model_class, config)
+        lost += _further_types(document)
 
     relations, entity_types = count_labels(documents)
     triples = sum(relations.values())

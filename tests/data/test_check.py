@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from tercet.architectures import ARCHITECTURES
 from tercet.cli.app import app
 from tercet.data import read_annotations
-from tercet.data.check import OFF_TOKEN_EDGES, TOO_FAR_APART, check_data
+from tercet.data.check import OFF_TOKEN_EDGES, SECOND_TYPE, TOO_FAR_APART, check_data
 from tercet.data.sizing import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, config_for, default_encoder
 
 
@@ -53,6 +53,19 @@ KOREAN = with_spans("한빛전자는 부산에 공장을 세웠다.", ((0, 4), (
 def test_hard_texts_come_back_whole(data, name, model):
     report = check(data, name, model)
     assert (report.best_recall, report.lost) == (1.0, [])
+
+
+def test_a_second_type_of_one_span_is_reported():
+    norvane = {"text": "Norvane", "start": 0, "end": 7}
+    triple = [norvane | {"type": "ORG"}, "acquired", "Teltrix"]
+    report = check(
+        [{"text": SENTENCE, "entities": [norvane | {"type": "BRAND"}], "triples": [triple]}]
+    )
+    assert [(lost.cause, lost.detail) for lost in report.lost] == [
+        (SECOND_TYPE, "'Norvane' is ORG, not BRAND")
+    ]
+    assert report.best_recall == 1.0
+    assert f"also lost, {SECOND_TYPE}: 1" in report.summary()
 
 
 def test_unknown_tokens_get_a_warning():
