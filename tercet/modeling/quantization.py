@@ -35,7 +35,9 @@ class Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         inputs = torch.addcmul(self.offset, inputs, self.gain)
-        scales = inputs.abs().amax(-1, keepdim=True).clamp_(min=1e-8)
+        # Two passes are quicker than `abs`, which needs new memory for its result.
+        scales = inputs.amax(-1, keepdim=True).maximum(-inputs.amin(-1, keepdim=True))
+        scales.clamp_(min=1e-8)
         outputs = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
             inputs.div_(scales), 1 / 127, 128, self.packed
         )
