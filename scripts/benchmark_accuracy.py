@@ -3,6 +3,7 @@
     python scripts/benchmark_accuracy.py configuration/conll04/sdn-minilm.yaml --seeds 0 1 2
 
 A recipe's folder names its data set. A stopped run resumes, and a finished one is not repeated.
+With --config or --epochs the run is a trial of a change, and only its dev F1 is printed.
 """
 
 import argparse
@@ -13,8 +14,10 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import tercet
+from tercet.cli.recipe_options import parse_config
 from tercet.data import read_annotations
 from tercet.metric import score
 from tercet.training.card import write_card
@@ -33,7 +36,9 @@ def split_file(folder: Path, split: str) -> Path | None:
     return next((f for e in ("json", "sent") if (f := folder / f"{split}.{e}").exists()), None)
 
 
-def run(recipe: Path, data: Path, output: Path, seed: int, sentences: int | None) -> RunSummary:
+def run(
+    recipe: Path, data: Path, output: Path, seed: int, sentences: int | None, trial: dict[str, Any]
+) -> RunSummary:
     train, dev, test = (split_file(data, split) for split in ("train", "dev", "test"))
     if train is None or dev is None:
         raise tercet.TercetError(f"{data} lacks a split; see scripts/download_data.py")
@@ -41,15 +46,16 @@ def run(recipe: Path, data: Path, output: Path, seed: int, sentences: int | None
     if sentences:
         documents = random.Random(seed).sample(read_annotations(train).documents, sentences)
         source = [document.to_record() for document in documents]
-    extract = tercet.train(source, output, validation=dev, recipe=recipe, seed=seed, resume=True)
+    settings = trial | {"seed": seed}
+    extract = tercet.train(source, output, validation=dev, recipe=recipe, resume=True, **settings)
 
     summary = RunSummary.load(output)
-    wanted = asdict(Recipe.load(recipe, {"seed": seed}))
+    wanted = asdict(Recipe.load(recipe, settings))
     wanted |= wanted.pop("config")
     ran = summary.settings | summary.config
     if stale := [n for n, v in wanted.items() if n != "encoder" and v not in (None, ran[n])]:
         raise tercet.TercetError(f"{output} was trained with another {', '.join(stale)}; remove it")
-    if test and not summary.test:
+    if test and not summary.test and not trial:
         gold = [document.to_record() for document in read_annotations(test).documents]
         found = extract([record["text"] for record in gold], return_entities=True)
         typed = any("type" in entity for record in found for entity in record["entities"])
@@ -100,6 +106,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("recipe", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--sentences", type=int, help="train on a random sample of this size")
+    parser.add_argument("--config", nargs="+", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--epochs", type=int)
     parser.add_argument("--data", type=Path, default=ROOT / "data")
     parser.add_argument("--runs", type=Path, default=ROOT / "runs")
     parser.add_argument("--results", type=Path, default=ROOT / "docs" / "results.md")
@@ -109,11 +117,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     dataset, sentences = options.recipe.resolve().parent.name, options.sentences
     name = f"{dataset}/{options.recipe.stem}"
     stem = name.replace("/", "-") + (f"-{sentences}" if sentences else "")
+    changes = {"config": parse_config(options.config), "epochs": options.epochs}
+    trial = {setting: value for setting, value in changes.items() if value}
+    stem = "-".join([stem, *options.config] + [f"epochs={options.epochs}"] * bool(options.epochs))
     folders = [options.runs / f"{stem}-seed{seed}" for seed in options.seeds]
     runs = [
-        run(options.recipe, options.data / dataset, folder, seed, sentences)
+        run(options.recipe, options.data / dataset, folder, seed, sentences, trial)
         for folder, seed in zip(folders, options.seeds, strict=True)
     ]
+    if trial:
+        print(stem, "dev F1:", ", ".join(f"{100 * run.validation['f1']:.1f}" for run in runs))
+        return
     row = table_row(f"`{name}`" + (f", {sentences} sentences" if sentences else ""), runs)
     put_row(options.results, row)
     if not sentences:

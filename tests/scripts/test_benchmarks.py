@@ -11,6 +11,7 @@ from tiny import RECORDS, quick_settings
 from tercet import TercetError
 from tercet.architectures import ARCHITECTURES
 from tercet.training.recipe import Recipe
+from tercet.training.summary import RunSummary
 
 ROOT = Path(__file__).parents[2]
 RECIPES = [p for p in ROOT.glob("configuration/*/*.yaml") if p.parent.name != "accelerate"]
@@ -46,6 +47,11 @@ def test_accuracy_writes_one_row_and_a_card_and_refuses_a_stale_run(tmp_path, ti
     assert written.count("| `news/tiny` | 2 | 0, 1 |") == 1
     assert "| test | `news test` | strict |" in (tmp_path / "news-tiny.md").read_text()
     script("benchmark_accuracy")(arguments)
+    assert page.read_text() == written
+
+    script("benchmark_accuracy")([*arguments, "--config", "head_dropout=0.2", "--epochs", "1"])
+    trial = RunSummary.load(tmp_path / "news-tiny-head_dropout=0.2-epochs=1-seed0")
+    assert (trial.config["head_dropout"], len(trial.history), trial.test) == (0.2, 1, {})
     assert page.read_text() == written
 
     recipe.write_text(yaml.safe_dump(quick_settings(str(tiny_encoder), epochs=3)))
