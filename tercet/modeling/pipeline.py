@@ -15,7 +15,7 @@ from .tables import Decoded, TripleCollator
 from .windowing import Window, Windower
 
 # Tokens in a batch, padding included. On a CPU, small batches stay in the cache.
-CPU_BATCH_TOKENS = 1024
+CPU_BATCH_TOKENS = 768
 DEVICE_BATCH_TOKENS = 32768
 # Texts are tokenised and sorted by length about this many characters at a time.
 CHUNK_CHARACTERS = 500_000
