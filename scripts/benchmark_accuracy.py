@@ -46,7 +46,7 @@ def run(
     if sentences:
         documents = random.Random(seed).sample(read_annotations(train).documents, sentences)
         source = [document.to_record() for document in documents]
-    settings = trial | {"seed": seed}
+    settings: dict[str, Any] = trial | {"seed": seed}
     extract = tercet.train(source, output, validation=dev, recipe=recipe, resume=True, **settings)
 
     summary = RunSummary.load(output)

@@ -32,6 +32,7 @@ def _is_plain(inputs: Tensor, weight: Tensor) -> bool:
 
 def fastest_products(device: torch.device) -> AbstractContextManager[Any]:
     """torch's default library, MKL, leaves AVX-512 unused on AMD, where oneDNN is twice as fast."""
-    cpu = getattr(torch.cpu, "get_capabilities", dict)()  # A Hub model may meet an older torch.
+    # A Hub model may meet an older torch.
+    cpu: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     helps = device.type == "cpu" and cpu.get("avx512_f") and "AMD" in cpu.get("cpu_name", "")
     return OneDNNProducts() if helps and torch.backends.mkldnn.is_available() else nullcontext()
