@@ -117,9 +117,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     dataset, sentences = options.recipe.resolve().parent.name, options.sentences
     name = f"{dataset}/{options.recipe.stem}"
     stem = name.replace("/", "-") + (f"-{sentences}" if sentences else "")
-    changes = {"config": parse_config(options.config), "epochs": options.epochs}
-    trial = {setting: value for setting, value in changes.items() if value}
-    stem = "-".join([stem, *options.config] + [f"epochs={options.epochs}"] * bool(options.epochs))
+    trial: dict[str, Any] = {}
+    if options.config:
+        trial["config"] = parse_config(options.config)
+        stem = "-".join([stem, *options.config])
+    if options.epochs:
+        trial["epochs"] = options.epochs
+        stem += f"-epochs={options.epochs}"
     folders = [options.runs / f"{stem}-seed{seed}" for seed in options.seeds]
     runs = [
         run(options.recipe, options.data / dataset, folder, seed, sentences, trial)

@@ -27,7 +27,7 @@ import tercet
 from tercet.data import read_annotations
 from tercet.loading import load_model, load_pipeline, make_pipeline
 from tercet.modeling.pipeline import length_batches
-from tercet.modeling.products import fastest_products
+from tercet.modeling.products import OneDNNProducts, fastest_products
 from tercet.training.batches import plan_epoch
 from tercet.training.recipe import Recipe
 from tercet.training.stepping import Stepper
@@ -79,16 +79,19 @@ def prediction(extract: Any, texts: list[str], rounds: int) -> dict[str, Any]:
         for batch in batches:
             encoder(**batch)
 
-    def bare_and_fast() -> None:
-        with fastest_products(encoder.device):
+    products = fastest_products(encoder.device)
+
+    def bare_on_onednn() -> None:
+        with products:
             bare()
 
     rivals: dict[str, Callable[[], object]] = {
         "bare encoder": bare,
         "pipeline": partial(extract, texts),
     }
+    if isinstance(products, OneDNNProducts):
+        rivals["bare encoder, on oneDNN"] = bare_on_onednn
     if not ON_GPU:
-        rivals["bare encoder, on the pipeline's products"] = bare_and_fast
         rivals["pipeline, int8"] = partial(
             make_pipeline(extract.model, tokenizer, int8=True), texts
         )

@@ -76,10 +76,8 @@ def _run(
     started = reported = time.perf_counter()
 
     def summary() -> str:
-        documents, triples = (
-            counted(totals.documents, "document"),
-            counted(totals.triples, "triple"),
-        )
+        documents = counted(totals.documents, "document")
+        triples = counted(totals.triples, "triple")
         text = f"{documents}, {triples}, {totals.failed:,} bad"
         rate = (totals.documents - done.documents) / (time.perf_counter() - started)
         return f"{text}; {rate:,.1f} documents a second" if rate else text

@@ -10,7 +10,7 @@ import torch
 
 from tercet.data.annotations import Annotations, Cause, Lost, counted
 from tercet.data.sizing import count_labels, triple_extents
-from tercet.modeling.alignment import Aligner
+from tercet.modeling.alignment import Aligner, ranked_entities
 from tercet.modeling.base_model import TripleModel
 from tercet.modeling.document import Document, Span
 from tercet.modeling.merging import Merger
@@ -155,16 +155,15 @@ def _lost(
             yield Lost(document.origin, cause, detail, triples=1)
 
     spans = {(entity.start, entity.end) for entity in found.entities}
-    arguments = {entity for t in document.triples for entity in (t.subject, t.object)}
+    arguments = set(document.arguments)
     for entity in document.entities:
         if entity not in arguments and spans.isdisjoint(entity.places):
             yield Lost(document.origin, ENTITY_OUT_OF_REACH, repr(entity.text))
 
 
 def _further_types(document: Document) -> Iterator[Lost]:
-    arguments = (entity for t in document.triples for entity in (t.subject, t.object))
     types: dict[Span, str] = {}
-    for entity in dict.fromkeys((*arguments, *document.entities)):  # The aligner's order.
+    for entity in ranked_entities(document):
         if entity.type and (kept := types.setdefault(entity.places[0], entity.type)) != entity.type:
             yield Lost(
                 document.origin, SECOND_TYPE, f"{entity.text!r} is {kept}, not {entity.type}"

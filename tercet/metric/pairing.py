@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from itertools import takewhile
 
+from tercet.data.annotations import counted
 from tercet.errors import TercetError
 from tercet.modeling.document import Document
 
@@ -23,7 +24,7 @@ def pair_predictions(
     extra = len(predictions) - len(gold)
     if extra < 0 or (extra and not allow_extra):
         raise TercetError(
-            f"{name} has {_records(len(predictions))} and the gold has {len(gold):,}"
+            f"{name} has {counted(len(predictions), 'record')} and the gold has {len(gold):,}"
             f"{_first_unpaired(gold, predictions)}. Each gold record needs exactly one prediction."
         )
 
@@ -44,12 +45,12 @@ def pair_predictions(
         )
 
     if extra:
-        logger.warning("%s: left out %s without usable gold.", name, _records(extra))
+        logger.warning("%s: left out %s without usable gold.", name, counted(extra, "record"))
     if failed := sum(not _same_text(*pair) for pair in zip(gold, paired, strict=True)):
         logger.warning(
             "%s: prediction failed for %s, whose gold triples count as missed.",
             name,
-            _records(failed),
+            counted(failed, "record"),
         )
     return paired
 
@@ -100,7 +101,3 @@ def _failed(prediction: Document) -> bool:
 def _excerpt(text: str, start: int = 0) -> str:
     end = start + 60
     return repr(("..." if start else "") + text[start:end] + ("..." if end < len(text) else ""))
-
-
-def _records(count: int) -> str:
-    return "1 record" if count == 1 else f"{count:,} records"

@@ -44,6 +44,11 @@ class WindowLabels:
     sources: list[list[int]]
 
 
+def ranked_entities(document: Document) -> list[Entity]:
+    """Each entity once, arguments first. A span learns the type of its first typed entity."""
+    return list(dict.fromkeys((*document.arguments, *document.entities)))
+
+
 class Aligner:
     def __init__(self, relations: Sequence[str], entity_types: Sequence[str]) -> None:
         self._relations = {name: index for index, name in enumerate(relations)}
@@ -51,8 +56,7 @@ class Aligner:
 
     def __call__(self, document: Document, windows: Sequence[Window]) -> list[WindowLabels]:
         """The labels of each of a document's windows."""
-        arguments = (e for triple in document.triples for e in (triple.subject, triple.object))
-        entities = list(dict.fromkeys((*arguments, *document.entities)))
+        entities = ranked_entities(document)
         # Indexed by character, so that a long document costs each window only what lies in it.
         entities_at: dict[int, list[int]] = {}
         for index, entity in enumerate(entities):

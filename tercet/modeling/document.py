@@ -60,6 +60,11 @@ class Document:
     # Where it was read, such as "train.jsonl, line 12", for messages.
     origin: str = field(default="", compare=False)
 
+    @property
+    def arguments(self) -> list[Entity]:
+        """The subject and object of each triple."""
+        return [entity for triple in self.triples for entity in (triple.subject, triple.object)]
+
     def to_record(self) -> Record:
         record: Record = {} if self.id is None else {"id": self.id}
         record["text"] = self.text

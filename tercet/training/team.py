@@ -12,6 +12,7 @@ from accelerate import Accelerator, PartialState
 from accelerate.state import AcceleratorState, is_initialized
 from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
 
+from tercet.data.annotations import counted
 from tercet.errors import TercetError
 
 
@@ -70,8 +71,7 @@ def describe(team: Accelerator) -> str:
     if team.device.type == "cuda":
         each = torch.cuda.get_device_name(team.device)
     elif team.device.type == "cpu":
-        threads = torch.get_num_threads()
-        each = f"{platform.machine()} CPU, {threads} thread{'s' * (threads > 1)}"
+        each = f"{platform.machine()} CPU, {counted(torch.get_num_threads(), 'thread')}"
     else:
         each = team.device.type
     if team.mixed_precision != "no":

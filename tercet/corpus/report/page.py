@@ -183,10 +183,8 @@ def _facts(document: Document) -> Facts:
 
 def _marks(prediction: Document, rows: Iterable[Row]) -> Iterator[Mark]:
     """Every predicted entity, and the arguments of missed triples that are not among them."""
-    arguments = [each for triple in prediction.triples for each in (triple.subject, triple.object)]
-    predicted = [
-        Mark(each.start, each.end, each.type) for each in (*prediction.entities, *arguments)
-    ]
+    entities = (*prediction.entities, *prediction.arguments)
+    predicted = [Mark(each.start, each.end, each.type) for each in entities]
     yield from dict.fromkeys(predicted)
     marked = {(mark.start, mark.end) for mark in predicted}
     for row in rows:
