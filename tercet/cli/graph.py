@@ -11,6 +11,7 @@ from tercet.corpus.export import NEO4J_FILES, write_graphml, write_neo4j, write_
 from tercet.corpus.graph import build_graph
 from tercet.corpus.journal import is_unfinished
 from tercet.data import iter_records
+from tercet.data.annotations import counted
 from tercet.errors import TercetError
 from tercet.files import check_output
 
@@ -54,4 +55,5 @@ def graph(
         write_turtle(merged, output)
     else:
         logger.info("Import into an empty database with:\n  %s", write_neo4j(merged, output))
-    logger.info(f"Wrote {len(merged):,} nodes and {merged.number_of_edges():,} edges to {output}")
+    nodes, edges = counted(len(merged), "node"), counted(merged.number_of_edges(), "edge")
+    logger.info("Wrote %s and %s to %s", nodes, edges, output)
