@@ -17,6 +17,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -31,7 +32,7 @@ from tercet.modeling.products import OneDNNProducts, fastest_products
 from tercet.training.batches import plan_epoch
 from tercet.training.recipe import Recipe
 from tercet.training.stepping import Stepper
-from tercet.training.team import default_precision, describe
+from tercet.training.team import assemble, describe
 
 PARTS = ("predict", "latency", "train", "growth")
 ON_GPU = torch.cuda.is_available()
@@ -104,11 +105,10 @@ def latency(extract: Any, texts: Sequence[str]) -> dict[str, float]:
     return {"median_ms": round(1000 * statistics.median(times), 1)}
 
 
-def training(name: str, tokenizer: Any, data: str, options: argparse.Namespace) -> dict[str, Any]:
+def training(team: Accelerator, tokenizer: Any, options: argparse.Namespace) -> dict[str, Any]:
     """Tercet's whole step, optimiser included, against the encoder's forward and backward pass."""
-    model = load_model(name, dtype=torch.float32)
-    team = Accelerator(mixed_precision=options.mixed_precision or default_precision())
-    examples = tercet.make_examples(data, tokenizer, model)
+    model = load_model(options.model, dtype=torch.float32)
+    examples = tercet.make_examples(options.train, tokenizer, model)
     recipe = Recipe(batch_size=options.batch_size, learning_rate=0.0, head_learning_rate=0.0)
     stepper = Stepper(model, tokenizer, examples, recipe.sized(len(examples), 0, 1), team)
     encoder = copy.deepcopy(model.encoder)  # Its word embeddings are frozen, like the model's.
@@ -196,7 +196,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if "latency" in options.parts:
         results["latency"] = latency(extract, texts)
     if "train" in options.parts and options.train:
-        results["train"] = training(options.model, extract.tokenizer, options.train, options)
+        with assemble(options.mixed_precision, trackers=[], output=Path()) as team:
+            results["train"] = training(team, extract.tokenizer, options)
     if ON_GPU:
         results["peak_gpu_mb"] = torch.cuda.max_memory_allocated() // 2**20
     print(json.dumps(results, indent=2))

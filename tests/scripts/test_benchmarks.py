@@ -59,11 +59,14 @@ def test_accuracy_writes_one_row_and_a_card_and_refuses_a_stale_run(tmp_path, ti
         script("benchmark_accuracy")(arguments)
 
 
-def test_speed_compares_with_the_bare_encoder(tmp_path, trained_model, capsys):
+@pytest.mark.parametrize("precision", ["no", "bf16"])
+def test_speed_compares_with_the_bare_encoder(tmp_path, trained_model, capsys, precision):
     data = tmp_path / "data.json"
     data.write_text(json.dumps(RECORDS))
     arguments = [str(trained_model), f"--texts={data}", f"--train={data}", "--rounds=1"]
+    arguments.append(f"--mixed-precision={precision}")
     script("benchmark_speed")([*arguments, "--parts", "predict", "latency", "train"])
     results = json.loads(capsys.readouterr().out)
     assert results["predict"]["triples_per_text"] == 1.0
     assert set(results["train"]) == {"bare encoder", "step", "mixed_precision"}
+    assert results["train"]["mixed_precision"] == precision
