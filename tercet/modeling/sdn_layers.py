@@ -101,7 +101,18 @@ class TypeAttentionLSTM(nn.Module):
         # The inputs' share of every gate is one product, outside the loop.
         both = torch.stack([inputs, take(inputs, backwards)]).flatten(1, 2)
         from_inputs = torch.baddbmm(bias, both, input_weight).unflatten(1, (batch, tokens))
-        hidden = memory = from_inputs.new_zeros(2, batch, self.size)
+        # The loop's products are too small to gain from mixed precision, and its casts take time.
+        with torch.autocast(inputs.device.type, enabled=False):
+            sequences = self._recur(from_inputs.to(recurrent.dtype), recurrent)
+        hiddens, contexts, all_cells = (
+            torch.stack([forward, take(backward, backwards)]) for forward, backward in sequences
+        )
+        mean_cells = all_cells.mean(0)
+        return TypeStates(hiddens, mean_cells, self.cells.score(contexts.mean(0), mean_cells))
+
+    def _recur(self, from_inputs: Tensor, recurrent: Tensor) -> list[Tensor]:
+        """The states, contexts and cells, each `(2, batch, tokens, ...)`."""
+        hidden = memory = from_inputs.new_zeros(2, from_inputs.shape[1], self.size)
         steps = []
         for step in from_inputs.unbind(2):
             candidate, rest = torch.baddbmm(step, hidden, recurrent).tensor_split([self.size], -1)
@@ -110,13 +121,7 @@ class TypeAttentionLSTM(nn.Module):
             context = show * memory.tanh()
             hidden = context + self.cells.attend(context, cells)
             steps.append((hidden, context, cells))
-
-        hiddens, contexts, all_cells = (
-            torch.stack([forward, take(backward, backwards)])
-            for forward, backward in (torch.stack(s, dim=2) for s in zip(*steps, strict=True))
-        )
-        mean_cells = all_cells.mean(0)
-        return TypeStates(hiddens, mean_cells, self.cells.score(contexts.mean(0), mean_cells))
+        return [torch.stack(sequence, dim=2) for sequence in zip(*steps, strict=True)]
 
 
 class PairHead(nn.Module):
