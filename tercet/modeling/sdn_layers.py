@@ -51,7 +51,9 @@ class FactoredCells(nn.Module):
         return nn.functional.linear(query * gates[..., : self.size], self.keys)
 
     def attend(self, query: Tensor, gates: Tensor) -> Tensor:
-        return self.score(query, gates).softmax(-1) @ self.values * gates[..., self.size :]
+        key_gates, value_gates = gates.chunk(2, -1)
+        scores = nn.functional.linear(query * key_gates, self.keys)
+        return scores.softmax(-1) @ self.values * value_gates
 
 
 class GateWeights(nn.Module):
@@ -113,10 +115,13 @@ class TypeAttentionLSTM(nn.Module):
     def _recur(self, from_inputs: Tensor, recurrent: Tensor) -> list[Tensor]:
         """The states, contexts and cells, each `(2, batch, tokens, ...)`."""
         hidden = memory = from_inputs.new_zeros(2, from_inputs.shape[1], self.size)
+        inner = [self.size, self.size, self.cells.num_gates]
+        outer = [self.size, sum(inner)]
         steps = []
         for step in from_inputs.unbind(2):
-            candidate, rest = torch.baddbmm(step, hidden, recurrent).tensor_split([self.size], -1)
-            write, show, cells = rest.sigmoid().tensor_split([self.size, 2 * self.size], -1)
+            # `split` has one operation in its backward pass, where each slice would have several.
+            candidate, rest = torch.baddbmm(step, hidden, recurrent).split(outer, -1)
+            write, show, cells = rest.sigmoid().split(inner, -1)
             memory = torch.lerp(memory, candidate.tanh(), write)
             context = show * memory.tanh()
             hidden = context + self.cells.attend(context, cells)
