@@ -48,12 +48,14 @@ class FactoredCells(nn.Module):
         nn.init.normal_(self.values, std=0.5)
 
     def score(self, query: Tensor, gates: Tensor) -> Tensor:
-        return nn.functional.linear(query * gates[..., : self.size], self.keys)
+        return self._match(query, gates[..., : self.size])
 
     def attend(self, query: Tensor, gates: Tensor) -> Tensor:
         key_gates, value_gates = gates.chunk(2, -1)
-        scores = nn.functional.linear(query * key_gates, self.keys)
-        return scores.softmax(-1) @ self.values * value_gates
+        return self._match(query, key_gates).softmax(-1) @ self.values * value_gates
+
+    def _match(self, query: Tensor, key_gates: Tensor) -> Tensor:
+        return nn.functional.linear(query * key_gates, self.keys)
 
 
 class GateWeights(nn.Module):
