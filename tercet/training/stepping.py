@@ -12,6 +12,7 @@ from torch import Tensor
 
 from tercet.modeling.collator import TripleCollator
 from tercet.training.augmentation import Augmenter, Example
+from tercet.training.cpu_kernels import CPUKernels
 from tercet.training.recipe import Recipe
 
 
@@ -50,8 +51,12 @@ class Stepper:
         assert recipe.batch_size and recipe.epochs
         if recipe.freeze_embeddings:
             model.get_input_embeddings().requires_grad_(False)
+        self._kernels = CPUKernels if team.device.type == "cpu" else nullcontext
         if recipe.gradient_checkpointing:
-            model.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+            # The second pass must drop what the first did.
+            model.encoder.gradient_checkpointing_enable(
+                {"use_reentrant": False, "context_fn": lambda: (nullcontext(), self._kernels())}
+            )
         model.to(team.device).train()
         self.optimizer = make_optimizer(model, recipe)
         self._model, self._optimizer = team.prepare(model, self.optimizer)
@@ -87,7 +92,8 @@ class Stepper:
         total = torch.zeros((), device=team.device)
         for number, part in enumerate(parts, start=1):
             with nullcontext() if number == len(parts) else team.no_sync(self._model):
-                loss = self._model(**self._batch([examples[i] for i in part or [0]])).loss
+                with self._kernels():
+                    loss = self._model(**self._batch([examples[i] for i in part or [0]])).loss
                 # A joined example's loss is that of all the windows in it.
                 loss = loss * (len(part) / len(positions))
                 team.backward(loss * team.num_processes)
