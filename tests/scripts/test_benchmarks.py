@@ -10,6 +10,7 @@ from tiny import RECORDS, quick_settings
 
 from tercet import TercetError
 from tercet.architectures import ARCHITECTURES
+from tercet.data import read_annotations
 from tercet.publishing.summary import RunSummary
 from tercet.training.recipe import Recipe
 
@@ -115,3 +116,22 @@ def test_the_starter_learns_the_facts_within_a_sentence(tmp_path, tiny_encoder):
         script("build_starter")([str(data), str(output), f"--recipe={recipe}"])
     assert json.loads((output / "training.json").read_text())["relations"] == {"P1": 3}
     assert (output / "README.md").read_text().count("CC BY-SA") == 1
+
+
+def test_papers_trains_every_variant_as_named(tmp_path, tiny_encoder, capsys):
+    (data := tmp_path / "conll04").mkdir()
+    for split in ("train", "dev"):
+        (data / f"{split}.json").write_text(json.dumps(RECORDS))
+    names = runpy.run_path(str(ROOT / "scripts" / "benchmark_papers.py"))
+    options = [f"--encoder={tiny_encoder}", f"--runs={tmp_path}", "--epochs=1"]
+    names["main"]([str(data), *names["VARIANTS"], *options])
+    header, _, *rows = capsys.readouterr().out.splitlines()
+    assert {row.count("|") for row in rows} == {header.count("|")}
+    configs = [
+        RunSummary.load(tmp_path / f"conll04-{name}-1-seed0").config for name in names["VARIANTS"]
+    ]
+    assert len({json.dumps(config | {"threshold": 0}) for config in configs}) == len(rows) == 12
+
+    [twice] = read_annotations([{"text": "A met B , A", "triples": [["A", "r", "B"]]}]).documents
+    [triple] = names["at_last_places"](twice)["triples"]
+    assert triple["subject"] == {"text": "A", "start": 10, "end": 11}
