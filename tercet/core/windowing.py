@@ -23,6 +23,9 @@ _GAP = re.compile(r"(?<=\S) (?=\S)|(?<=。)")
 # Characters at which a name can end with no space after it.
 _FINE_SPLIT = r"[ ▁]?[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{P}]"
 
+Context = tuple[Sequence[int], Sequence[int]]
+NO_CONTEXT: Context = ((), ())
+
 
 @dataclass(frozen=True, slots=True)
 class Window:
@@ -34,7 +37,10 @@ class Window:
     starts: np.ndarray
     ends: np.ndarray
     # The tokens that an entity may use. One at a cut is left out: the name may go on past it.
+    # So is context, which has shape 0 like all that is not text, and so only the encoder reads it.
     usable: range
+    # The ids of the neighbouring text that was offered as context, before it and after.
+    context: Context = NO_CONTEXT
 
     @property
     def span(self) -> Span:
@@ -55,21 +61,22 @@ class Windower:
         split_blocks: bool = False,
         read_layout: bool = False,
         abbreviations: Iterable[str] = (),
+        context_tokens: int = 0,
     ) -> None:
         backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
         if not isinstance(backend, Tokenizer):
             raise ValueError("Tercet needs a fast tokenizer, which gives character offsets")
         self.window_size, self.fine_tokens, self.read_layout = window_size, fine_tokens, read_layout
         self.split_sentences, self.split_blocks = split_sentences, split_blocks
-        self._abbreviations = frozenset(abbreviations)
+        self._abbreviations, self.context_tokens = frozenset(abbreviations), context_tokens
         self._backend = copy.deepcopy(backend)
         self._backend.no_truncation()
         self._backend.no_padding()
         self._backend.encode_special_tokens = True  # A literal "[SEP]" is text like any other.
         probe = self._backend.encode("a")
         inside = [i for i, sequence in enumerate(probe.sequence_ids) if sequence is not None]
-        self._prefix = np.array(probe.ids[: inside[0]], dtype=np.int64)
-        self._suffix = np.array(probe.ids[inside[-1] + 1 :], dtype=np.int64)
+        self._prefix = probe.ids[: inside[0]]
+        self._suffix = probe.ids[inside[-1] + 1 :]
         if fine_tokens:
             self._split_finely()
 
@@ -83,6 +90,7 @@ class Windower:
             config.split_blocks,
             config.read_layout,
             config.abbreviations,
+            config.context_tokens,
         )
 
     def _split_finely(self) -> None:
@@ -156,8 +164,15 @@ class Windower:
         return [
             window
             for first, stop in pairwise(edges)
-            for window in self.slide(tokens[:, first:stop], text_index)
+            for window in self.slide(
+                tokens[:, first:stop], text_index, self._context(tokens[0], first, stop)
+            )
         ]
+
+    def _context(self, ids: np.ndarray, first: int, stop: int) -> Context:
+        if not (count := self.context_tokens):
+            return NO_CONTEXT
+        return ids[max(first - count, 0) : first].tolist(), ids[stop : stop + count].tolist()
 
     def breaks(self, text: str) -> list[int]:
         """The characters at which a new window must start."""
@@ -167,21 +182,30 @@ class Windower:
             return sentence_starts(text, self._abbreviations)
         return simple_sentence_starts(text)
 
-    def slide(self, tokens: np.ndarray, text_index: int = 0) -> list[Window]:
-        """Neighbours share half their tokens, so anything shorter than that is whole in one."""
+    def slide(
+        self, tokens: np.ndarray, text_index: int = 0, context: Context = NO_CONTEXT
+    ) -> list[Window]:
+        """Neighbours share half their tokens, so anything shorter than that is whole in one.
+
+        The `context` gets only the room that the tokens leave.
+        """
         count = tokens.shape[1]
-        lead = len(self._prefix)
-        room = self.window_size - lead - len(self._suffix)
+        room = self.window_size - len(self._prefix) - len(self._suffix)
+        each = max(room - count, 0) // 2
+        prefix = [*self._prefix, *context[0][max(len(context[0]) - each, 0) :]]
+        suffix = [*context[1][:each], *self._suffix]
+        lead = len(prefix)
         windows = []
         for first in [*range(0, count - room, room // 2), max(count - room, 0)]:
             part = tokens[:, first : first + room]
             if not part[1].any():
                 continue
             stop = lead + part.shape[1]
-            table = np.zeros((4, stop + len(self._suffix)), dtype=np.int64)
+            table = np.zeros((4, stop + len(suffix)), dtype=np.int64)
             table[:, lead:stop] = part
-            table[0, :lead] = self._prefix
-            table[0, stop:] = self._suffix
+            table[0, :lead] = prefix
+            table[0, stop:] = suffix
             usable = range(lead + (first > 0), stop - (first + room < count))
-            windows.append(Window(text_index, table[0], table[1], table[2], table[3], usable))
+            ids, shapes, starts, ends = table
+            windows.append(Window(text_index, ids, shapes, starts, ends, usable, context))
         return windows

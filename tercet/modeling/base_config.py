@@ -34,6 +34,7 @@ class TripleConfig(PreTrainedConfig):
       another, a token of its own.
     - `split_sentences`: start a new window at each sentence, for a model trained on sentences.
     - `split_blocks`: start a new window at each paragraph, list item, heading and table row.
+    - `context_tokens`: how much of the text on each side of a sentence the encoder also reads.
     - `coreference`: link the mentions of one thing, and give each fact between two things once.
     - `read_layout`: read wraps, Markdown and curly quotes as plain text, and break at list items,
       headings and table rows. `from_encoder` turns it on; models of format version 1 lack it.
@@ -47,7 +48,7 @@ class TripleConfig(PreTrainedConfig):
 
     sub_configs: ClassVar[dict[str, Any]] = {"encoder_config": AutoConfig}
     # The counts that may be 0.
-    optional_counts: ClassVar[tuple[str, ...]] = ()
+    optional_counts: ClassVar[tuple[str, ...]] = ("context_tokens",)
 
     encoder_config: Any = None
     relations: list[str] = field(default_factory=lambda: ["related_to"])
@@ -59,6 +60,7 @@ class TripleConfig(PreTrainedConfig):
     fine_tokens: bool = False
     split_sentences: bool = False
     split_blocks: bool = False
+    context_tokens: int = 0
     coreference: bool = False
     read_layout: bool = False
     clean_names: bool = False

@@ -23,7 +23,7 @@ class SPNConfig(TripleConfig):
     """
 
     model_type = "tercet-spn"
-    optional_counts: ClassVar[tuple[str, ...]] = ("decoder_layers",)
+    optional_counts: ClassVar[tuple[str, ...]] = (*TripleConfig.optional_counts, "decoder_layers")
 
     num_queries: int = 12
     queries: Literal["seeded", "learned"] = "seeded"

@@ -63,7 +63,7 @@ def load(folder: str | Path = Path(__file__).parents[1]) -> Extractor:
     try:
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         backend = OnnxBackend(folder / GRAPH_FILE)
-        config = SimpleNamespace(**manifest.config)
+        config = SimpleNamespace(**{"context_tokens": 0} | manifest.config)  # Older ones lack it.
         return Extractor(backend, tokenizer, config, manifest.pad_token_id)
     except Exception as error:  # Both libraries raise nothing narrower.
         raise ValueError(f"cannot load {folder}: {error}") from error

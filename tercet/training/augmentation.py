@@ -15,16 +15,21 @@ from tercet.core.alignment import TokenEdges, WindowLabels
 from tercet.core.document import Span
 from tercet.core.names import NameCleaner, has_attached_stop, is_tokenised
 from tercet.core.things import spelling, thing_rows
-from tercet.core.windowing import Window, Windower
+from tercet.core.windowing import NO_CONTEXT, Context, Window, Windower
 from tercet.training.retyping import apply_edits, attached_punctuation
 
 # The chances of: attaching a tokenised text's punctuation, dropping a final stop, swapping a name.
 ATTACH, DROP_STOP, SWAP = 0.6, 0.15, 0.3
+# Swaps make up for few examples, but hide what a name tells, as that it is a country's. So past
+# this many facts their chance falls in proportion.
+FEW_FACTS = 1500
 # The chance that a step's windows are joined, and the most in one, by `split_sentences`. Without
 # it, a model meets several texts in a window all the time, and not only where a break is missed.
 JOIN = {True: (0.2, 2), False: (0.4, 4)}
 # The chance that each window of a step runs into one of the shortest, as into a heading.
 HEADING, SHORTEST = 0.25, 0.2
+# The chance that a window loses its context, as a text of one sentence has none.
+ALONE = 0.1
 
 Example = dict[str, Any]
 
@@ -50,6 +55,7 @@ class Passage:
     triples: Sequence[tuple[int, int, int, int]]
     # With coreference: what each of `spans` names.
     things: Sequence[Hashable] = ()
+    context: Context = NO_CONTEXT
 
     @classmethod
     def of(cls, text: str, origins: np.ndarray, window: Window, labels: WindowLabels) -> Self:
@@ -63,6 +69,7 @@ class Passage:
             [row[2] for row in labels.entities],
             [(position[row[:2]], position[row[2:4]], row[4], row[5]) for row in labels.triples],
             labels.things,
+            window.context,
         )
 
     @property
@@ -90,6 +97,7 @@ class Passage:
                 *self.triples,
                 *((s + names, o + names, r, f + facts) for s, o, r, f in other.triples),
             ],
+            context=(self.context[0], other.context[1]),
         )
 
     def kinds(self) -> dict[int, Hashable]:
@@ -118,6 +126,8 @@ class Augmenter:
             typed = self._cleaned(self._attached(passage))
             for index, kind in typed.kinds().items():
                 names.setdefault(kind, {})[typed.text[slice(*typed.spans[index])]] = None
+        facts = sum(passage.facts for passage in passages)
+        self._swap = SWAP * FEW_FACTS / max(facts, FEW_FACTS)
         by_length = sorted(range(len(examples)), key=lambda position: examples[position]["length"])
         self._shortest = by_length[: 1 + int(SHORTEST * len(by_length))]
         self._names = {kind: list(found) for kind, found in names.items()}
@@ -161,6 +171,8 @@ class Augmenter:
 
     def _varied(self, passage: Passage, attach: bool, chance: random.Random) -> Passage:
         passage = self._swapped(passage, chance)
+        if self._config.context_tokens and chance.random() < ALONE:
+            passage = replace(passage, context=NO_CONTEXT)
         passage = self._cleaned(self._attached(passage) if attach else passage)
         text = passage.text
         if text.endswith((".", "。")) and chance.random() < DROP_STOP:
@@ -203,7 +215,7 @@ class Augmenter:
         taken, edits = set(places), []
         for index, kind in passage.kinds().items():
             own = places.pop(key(text[slice(*spans[index])]), [])
-            if not own or chance.random() >= SWAP:
+            if not own or chance.random() >= self._swap:
                 continue
             new = chance.choice(self._names[kind])
             overlaps = sum(a < d and c < b for a, b in own for c, d in spans) > len(own)
@@ -214,7 +226,8 @@ class Augmenter:
 
     def _encoded(self, passage: Passage) -> Example | None:
         """None if it needs more than one window, or a label would be lost."""
-        windows = self._windower.slide(self._windower.tokenize_as_is([passage.text])[0])
+        [tokens] = self._windower.tokenize_as_is([passage.text])
+        windows = self._windower.slide(tokens, context=passage.context)
         if len(windows) != 1:
             return None
         edges = TokenEdges(windows[0].starts, windows[0].ends, windows[0].usable)

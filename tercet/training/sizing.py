@@ -93,6 +93,16 @@ def _crosses(triple: Triple, starts: Sequence[int]) -> bool:
     return bisect(starts, first) != bisect(starts, last)
 
 
+def _check_context(documents: Sequence[Document], windower: Windower) -> None:
+    if not windower.split_sentences:
+        raise ValueError("context_tokens are read around a sentence, so they need split_sentences")
+    if _splitting(documents, windower.breaks)[0] <= MOST_SEVERAL:
+        raise ValueError(
+            "context_tokens need training texts of several sentences, and these have one each. "
+            "DyGIE's are read whole with --format dygie-documents"
+        )
+
+
 def _has_coreference(documents: Sequence[Document]) -> bool:
     linked = sum(any(len(p) > 1 for p in places_of_things(d).values()) for d in documents)
     return linked >= FEWEST_COREFERENT * len(documents)
@@ -141,7 +151,9 @@ def config_for(
     if "fine_tokens" not in options:
         config.fine_tokens = _needs_fine_tokens(documents, tokenizer, config.read_layout, cache)
     windower = Windower.for_model(tokenizer, config)
-    if "split_sentences" not in options:
+    if config.context_tokens:
+        _check_context(documents, windower)
+    elif "split_sentences" not in options:
         several, cut = _splitting(documents, windower.breaks)
         windower.split_sentences = several <= MOST_SEVERAL and cut <= MOST_CUT
     if "coreference" not in options:

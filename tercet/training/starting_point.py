@@ -27,7 +27,7 @@ from tercet.training.tokens import TokenCache
 DEFAULT_ARCHITECTURE = "spn"
 # The options that a trained model does not hand on.
 _FROM_THE_DATA = {
-    *("split_sentences", "split_blocks", "coreference"),
+    *("split_sentences", "split_blocks", "context_tokens", "coreference"),
     *("read_layout", "clean_names", "whole_tokens"),
 }
 

@@ -65,6 +65,16 @@ def test_copies_vary_and_keep_their_labels(records, split_sentences):
     assert max(map(len, seen)) > max(example["length"] for example in originals) + 4
 
 
+def test_names_are_swapped_less_as_the_data_grows(monkeypatch):
+    def swapped(few_facts):
+        monkeypatch.setattr("tercet.training.augmentation.FEW_FACTS", few_facts)
+        augment, originals = augmenter(RECORDS * 4)
+        copies = [augment([0], str(seed)) for seed in range(200)]
+        return sum(not names(originals[:1]) <= names(copy) for copy in copies)
+
+    assert swapped(20) == swapped(1500) > 4 * swapped(2) > 0
+
+
 def test_joining_never_passes_the_window_or_the_queries():
     augment, _ = augmenter(RECORDS, split_sentences=False, window_size=16)
     assert max(e["length"] for seed in range(40) for e in augment(range(5), str(seed))) <= 16
