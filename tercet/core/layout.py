@@ -32,6 +32,8 @@ _STRAIGHT = str.maketrans("“”„‟‘’‚‛\u2010\u2011", "\"\"\"\"''''-
 _UNFINISHED = re.compile(r"(?:[,&-]|\b(?:a|an|and|at|by|for|from|in|of|on|or|the|to|with))\Z")
 # No editor wraps lines this long.
 _WIDEST_WRAP = 160
+# The characters on each side of a line break that can tell what kind it is.
+_LINES_AROUND = 1000
 
 
 def _lines(text: str) -> list[tuple[int, str]]:
@@ -93,6 +95,16 @@ def block_starts(text: str) -> list[int]:
             or _ends_unwrapped(lines[i - 2][1] if i > 1 else "", lines[i - 1][1], line)
         )
     ]
+
+
+def last_block_start(text: str, span: Span) -> int:
+    """Where the last block within `span` starts, if several share it; else its own start."""
+    start, end = span
+    if text[start:end].isprintable():
+        return start
+    near = max(start - _LINES_AROUND, 0)
+    starts = (near + at for at in block_starts(text[near : end + _LINES_AROUND]))
+    return max((at for at in starts if start < at < end), default=start)
 
 
 def markup(text: str) -> Iterator[Span]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tercet.core.document import Document, Entity, Span, Triple
+from tercet.core.layout import last_block_start
 from tercet.core.names import NameCleaner
 from tercet.core.tables import Decoded
 from tercet.core.things import link
@@ -17,7 +18,12 @@ def span_in_text(
 ) -> Span:
     """The characters of the name that a window's tokens `first` to `last` make."""
     span = (int(window.starts[first]), int(window.ends[last]))
-    return cleaner(text, span, lambda: window.span) if cleaner else span
+    if cleaner is None:
+        return span
+    # A window that holds a whole document reads on from a heading into the text. No name does.
+    if (block := last_block_start(text, span)) > span[0]:
+        first += int(np.searchsorted(window.ends[first:last], block, side="right"))
+    return cleaner(text, (int(window.starts[first]), span[1]), lambda: window.span)
 
 
 class Merger:

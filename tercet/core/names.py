@@ -7,11 +7,21 @@ from typing import Any, Self
 from tercet.core.abbreviations import is_abbreviation, word_before
 from tercet.core.document import Span
 
+PRONOUNS = frozenset(
+    """i me my we us our you your he him his she her it its they them their who whom whose which
+    this that these those himself herself itself themselves""".split()  # noqa: SIM905
+)
+
 _PAIRS = ("()", "[]", "{}", '""', "''", "“”", "‘’", "«»", "（）", "《》", "「」", "『』", "【】")
 _SEPARATORS = ",;:!?.…|`，。；：！？、"
 _POSSESSIVE = re.compile(r"(?<=.)['’][sS]\Z", re.DOTALL)
 _MARK_APART = re.compile(r"\S [,.](?: |\Z)|`` |` ` ")
 _COMMA_ATTACHED = re.compile(r"\w, ")
+
+
+def is_pronoun(name: str) -> bool:
+    # "US" and "WHO" are not.
+    return name.casefold() in PRONOUNS and not name[1:].isupper()
 
 
 def is_tokenised(text: str) -> bool:

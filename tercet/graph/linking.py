@@ -9,12 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from tercet.core.document import Document, Entity
+from tercet.core.names import is_pronoun
 from tercet.graph.names import is_acronym_of, is_short_for, spelling
-
-PRONOUNS = frozenset(
-    """i me my we us our you your he him his she her it its they them their who whom whose which
-    this that these those himself herself itself themselves""".split()  # noqa: SIM905
-)
 
 _BRACKETS = re.compile(
     r"""\s* [(（] \s* (?:the\s+)? ["“]? ([^()（）"”;,]{2,120}?) \s* ["”)）;,]""", re.X
@@ -56,11 +52,6 @@ def _key(mention: Entity) -> _Key:
 def _fullness(name: str) -> tuple[bool, bool, int]:
     """A name beats a description, such as "the company", and that beats a pronoun."""
     return not is_pronoun(name), not name[1:].islower() or " " not in name, len(name)
-
-
-def is_pronoun(name: str) -> bool:
-    # "US" and "WHO" are not.
-    return name.casefold() in PRONOUNS and not name[1:].isupper()
 
 
 def _acronyms(text: str, mentions: Sequence[Entity]) -> Iterator[tuple[_Key, str]]:

@@ -12,8 +12,8 @@ import duckdb
 import msgspec
 
 from tercet.core.document import Document
+from tercet.core.names import is_pronoun
 from tercet.files import naming_full_disk
-from tercet.graph.linking import is_pronoun
 from tercet.graph.naming import Linker
 from tercet.graph.parts import NOT_UTF8, Edge, Node, to_json, without
 from tercet.graph.statements import statements

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import tiny_tokenizer
@@ -6,6 +7,7 @@ from tiny import tiny_tokenizer
 from tercet.core.alignment import Aligner
 from tercet.core.document import Document, Entity, Triple
 from tercet.core.merging import Merger
+from tercet.core.names import NameCleaner
 from tercet.core.tables import Decoded
 from tercet.core.things import RECENT_THINGS, link, thing_rows
 from tercet.core.windowing import Windower
@@ -26,6 +28,38 @@ def test_a_like_vector_links_other_spellings_and_an_unlike_one_parts_the_same_sp
 def test_the_spelling_decides_where_the_vectors_are_unsure():
     assert linked(["Orbis", "ORBIS"], [[1, 0], [1, 3]]) == ["e0", "e0"]
     assert linked(["Orbis", "Aldport"], [[1, 0], [1, 3]]) == ["e0", "e1"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "joined"),
+    [
+        ("Aldport", "Marlow", False),
+        ("Ana Ruiz", "Ana Velden", False),
+        ("Ana Ruiz", "Ruiz", True),
+        ("MB", "Marlowe Bank", True),
+        ("Orbis", "it", True),
+        ("It", "Orbis", True),
+    ],
+)
+def test_names_that_have_nothing_in_common_need_closer_vectors(first, second, joined):
+    assert linked([first, second], [[1, 0], [1, 1]]) == ["e0", "e0" if joined else "e1"]
+    assert linked([first, second], [[1, 0], [9, 1]]) == ["e0", "e0"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("# Orbis\n\nMarlow Bank was calm.", "Marlow Bank"),
+        ("Orbis\r\n\r\nMarlow Bank was calm.", "Marlow Bank"),
+        ("- Orbis\n- Marlow Bank\n- Norvane", "Marlow Bank"),
+        ("Orbis Marlow\nBank was calm.", "Orbis Marlow\nBank"),
+    ],
+)
+def test_a_name_does_not_run_on_from_a_heading_or_an_item_but_may_be_wrapped(text, name):
+    [window] = Windower(tiny_tokenizer(), 64, read_layout=True)([text])
+    merger = Merger([text], ["r"], [], NameCleaner())
+    merger.add([window], Decoded(np.array([[0, 1, 3, 0]]), np.zeros((0, 8)), np.zeros(0)))
+    assert [entity.text for entity in merger.documents()[0].entities] == [name]
 
 
 def test_a_name_finds_its_thing_however_many_came_between():
