@@ -3,7 +3,7 @@
     python scripts/benchmark_papers.py data/conll04 spn spn-0-layers --seeds 0 1 2
 
 Each variant gives one row: F1, then F1 by overlap pattern and by number of triples. A stopped run
-resumes, and a finished one is not repeated.
+resumes, and a finished one is not repeated. `--split test` is for a final run, once.
 """
 
 import argparse
@@ -72,7 +72,7 @@ def measure(variant: str, seed: int, options: argparse.Namespace) -> dict[str, A
         resume=True,
         **changes,
     )
-    gold = read_annotations(data / "dev.json").documents
+    gold = read_annotations(data / f"{options.split}.json").documents
     found = extract([document.text for document in gold], return_entities=True)
     by_position = score(found, [at_last_places(document) for document in gold], "boundaries")
     return score(found, [d.to_record() for d in gold]) | {"by_position": by_position["f1"]}
@@ -98,12 +98,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("variants", nargs="+", choices=VARIANTS)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--epochs", type=int)
+    parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--encoder", default=SMALL_ENCODER)
     parser.add_argument("--recipes", type=Path, default=ROOT / "configuration")
     parser.add_argument("--runs", type=Path, default=ROOT / "runs")
     options = parser.parse_args(arguments)
 
-    names = ["variant", "dev F1", "each seed", "by position", *(name for _, name in SLICES)]
+    names = ["variant", f"{options.split} F1", "each seed", "by position"]
+    names += [name for _, name in SLICES]
     print("| " + " | ".join(names) + " |\n" + "|---" * len(names) + "|")
     for variant in options.variants:
         runs = [measure(variant, seed, options) for seed in options.seeds]

@@ -132,6 +132,9 @@ def test_papers_trains_every_variant_as_named(tmp_path, tiny_encoder, capsys):
     ]
     assert len({json.dumps(config | {"threshold": 0}) for config in configs}) == len(rows) == 12
 
+    with pytest.raises(TercetError, match=r"test\.json"):
+        names["main"]([str(data), "spn", "--split=test", *options])
+
     [twice] = read_annotations([{"text": "A met B , A", "triples": [["A", "r", "B"]]}]).documents
     [triple] = names["at_last_places"](twice)["triples"]
     assert triple["subject"] == {"text": "A", "start": 10, "end": 11}
