@@ -58,13 +58,19 @@ def at_last_places(document: Document) -> Record:
     return Document(document.text, tuple(triples)).to_record()
 
 
+def labels(path: Path, last_places: bool) -> Path | list[Record]:
+    return [at_last_places(d) for d in read_annotations(path).documents] if last_places else path
+
+
 def measure(variant: str, seed: int, options: argparse.Namespace) -> dict[str, Any]:
     recipe, changes = VARIANTS[variant]
     data = options.data
+    if options.last_places:
+        variant, changes = f"{variant}-last-places", changes | {"mode": "boundaries"}
     extract = tercet.train(
-        data / "train.json",
+        labels(data / "train.json", options.last_places),
         options.runs / f"{data.name}-{variant}-{options.epochs or 'recipe'}-seed{seed}",
-        validation=data / "dev.json",
+        validation=labels(data / "dev.json", options.last_places),
         recipe=options.recipes / data.name / f"{recipe}.yaml",
         encoder=options.encoder,
         epochs=options.epochs,
@@ -99,6 +105,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    parser.add_argument(
+        "--last-places", action="store_true", help="train on the SPN authors' positions"
+    )
     parser.add_argument("--encoder", default=SMALL_ENCODER)
     parser.add_argument("--recipes", type=Path, default=ROOT / "configuration")
     parser.add_argument("--runs", type=Path, default=ROOT / "runs")

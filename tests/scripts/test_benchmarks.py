@@ -138,3 +138,7 @@ def test_papers_trains_every_variant_as_named(tmp_path, tiny_encoder, capsys):
     [twice] = read_annotations([{"text": "A met B , A", "triples": [["A", "r", "B"]]}]).documents
     [triple] = names["at_last_places"](twice)["triples"]
     assert triple["subject"] == {"text": "A", "start": 10, "end": 11}
+
+    names["main"]([str(data), "spn", "--last-places", *options])
+    by_place = RunSummary.load(tmp_path / "conll04-spn-last-places-1-seed0")
+    assert by_place.settings["mode"] == "boundaries"
