@@ -1,14 +1,24 @@
 """What reading gives: the documents, and an account of all that was changed or left out."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Final
 
 from tercet.core.document import Document
 
+# A model may have hundreds of relations, which would fill the screen.
+MOST_NAMES_SHOWN = 12
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    ordered = sorted(names)
+    more = len(ordered) - MOST_NAMES_SHOWN
+    return (", ".join(ordered[:MOST_NAMES_SHOWN]) or "none") + f" and {more} more" * (more > 0)
 
 
 class Cause:

@@ -1,18 +1,16 @@
 """From a trained model's weights to those of a model with other labels."""
 
 import logging
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 
 import torch
 from torch import Tensor
 
+from tercet.data.annotations import listed
 from tercet.modeling.base_model import TripleModel
 from tercet.training.resemblance import Resemblance
 
 logger = logging.getLogger(__name__)
-
-# A starter model has a hundred relations, which would fill the screen.
-MOST_NAMES_SHOWN = 12
 
 
 @torch.no_grad()
@@ -42,7 +40,7 @@ def carry_weights(old: TripleModel, new: TripleModel, alike: Resemblance | None 
     _report_labels(old, new)
     if lenders:
         likest = (f"{new} from {max(by, key=by.__getitem__)}" for new, by in lenders.items())
-        logger.info("New labels start from the old ones most like them: %s", _listed(likest))
+        logger.info("New labels start from the old ones most like them: %s", listed(likest))
     if afresh:
         logger.warning("These weights changed shape and start afresh: %s", ", ".join(afresh))
 
@@ -81,17 +79,11 @@ def _report_labels(old: TripleModel, new: TripleModel) -> None:
         if before != after:
             logger.warning(
                 "%s kept: %d; added: %s; removed: %s",
-                *(title, len(before & after), _listed(after - before), _listed(before - after)),
+                *(title, len(before & after), listed(after - before), listed(before - after)),
             )
     if dropped := set(old.config.relations) - set(new.config.relations):
         logger.warning(
             "WARNING: the new model cannot find %s, which this data lacks. To keep them, give the "
             "earlier data too, with a further --train, or use --keep-labels.",
-            _listed(dropped),
+            listed(dropped),
         )
-
-
-def _listed(names: Iterable[str]) -> str:
-    ordered = sorted(names)
-    more = len(ordered) - MOST_NAMES_SHOWN
-    return (", ".join(ordered[:MOST_NAMES_SHOWN]) or "none") + f" and {more} more" * (more > 0)

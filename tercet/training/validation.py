@@ -9,7 +9,7 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object
 
 from tercet.core.document import Document, Record
-from tercet.data.annotations import counted
+from tercet.data.annotations import counted, listed
 from tercet.errors import TercetError
 from tercet.metric import best_threshold, score
 from tercet.metric.threshold import precision_recall_curve
@@ -70,7 +70,7 @@ class Validator:
             logger.warning(
                 "%d validation triples count as misses: training has no relation %s",
                 len(unknown),
-                ", ".join(sorted(set(unknown))),
+                listed(set(unknown)),
             )
 
     def __call__(self, threshold: float | None = None) -> tuple[float, dict[str, Any]]:

@@ -111,6 +111,14 @@ def test_a_relation_that_training_lacks_is_a_miss(tiny_encoder, tmp_path, caplog
     assert RunSummary.load(tmp_path).validation["per_relation"]["sued"]["gold"] == 1
 
 
+def test_many_relations_that_training_lacks_do_not_fill_the_screen(tiny_encoder, tmp_path, caplog):
+    names = [f"kind{number:02}" for number in range(40)]
+    validation = [record(SENTENCE, *(("Norvane", name, "Teltrix") for name in names))]
+    tercet.train(RECORDS, tmp_path, validation=validation, **quick_settings(tiny_encoder))
+    assert "kind10, kind11 and 28 more" in caplog.text
+    assert set(names) <= RunSummary.load(tmp_path).validation["per_relation"].keys()
+
+
 def test_a_finished_model_is_replaced_only_when_asked(trained_model, tiny_encoder, tmp_path):
     folder = shutil.copytree(trained_model, tmp_path / "model")
     with pytest.raises(TercetError, match="holds a finished model"):
