@@ -1,4 +1,4 @@
-# A short run on a small encoder, for a CPU.
+# Tercet's SPN on a small encoder, for a CPU.
 model: spn
 encoder: sentence-transformers/all-MiniLM-L6-v2
-epochs: 1
+epochs: 8
