@@ -327,7 +327,9 @@ def test_a_stopped_process_goes_on_where_it_was_and_needs_no_torch(run, llm, sto
         assert reached.wait(60)
         assert "another job" in run(line)[1]
         process.send_signal(stop)
-        assert ("Waiting for the answers" in process.stderr.readline()) == (stop == signal.SIGINT)
+        # On a slow machine, a line of progress comes first.
+        waits = any("Waiting for the answers" in message for message in process.stderr)
+        assert waits == (stop == signal.SIGINT)
         released.set()
         assert "Traceback" not in process.stderr.read()
     assert run(line)[0] == 0
