@@ -1,0 +1,3 @@
+# Tercet's SPN on a small encoder with every default, which gives this data 20 epochs.
+model: spn
+encoder: sentence-transformers/all-MiniLM-L6-v2
