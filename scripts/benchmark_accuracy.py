@@ -3,7 +3,7 @@
     python scripts/benchmark_accuracy.py configuration/conll04/sdn-minilm.yaml --seeds 0 1 2
 
 A recipe's folder names its data set. A stopped run resumes, and a finished one is not repeated.
-With --config, --settings or --epochs the run is a trial of a change, and prints only its dev F1.
+With --config or --epochs the run is a trial of a change, and only its dev F1 is printed.
 """
 
 import argparse
@@ -101,7 +101,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--sentences", type=int, help="train on a random sample of this size")
     parser.add_argument("--config", nargs="+", default=[], metavar="NAME=VALUE")
-    parser.add_argument("--settings", nargs="+", default=[], metavar="NAME=VALUE")
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--data", type=Path, default=ROOT / "data")
     parser.add_argument("--runs", type=Path, default=ROOT / "runs")
@@ -112,10 +111,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     dataset, sentences = options.recipe.resolve().parent.name, options.sentences
     name = f"{dataset}/{options.recipe.stem}"
     stem = name.replace("/", "-") + (f"-{sentences}" if sentences else "")
-    stem = "-".join([stem, *options.settings, *options.config])
-    trial = parse_config(options.settings)
+    trial: dict[str, Any] = {}
     if options.config:
         trial["config"] = parse_config(options.config)
+        stem = "-".join([stem, *options.config])
     if options.epochs:
         trial["epochs"] = options.epochs
         stem += f"-epochs={options.epochs}"

@@ -7,7 +7,6 @@ batch_size: 32
 weight_decay: 0  # The paper has an L2 term in the loss instead.
 freeze_embeddings: false
 augment: false
-share_relations: false
 config:
   type_cells: full
   encoder_skip: false

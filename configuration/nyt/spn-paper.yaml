@@ -11,7 +11,6 @@ epoch_decay: 0.01
 weight_decay: 1.0e-5
 max_grad_norm: 2.5
 augment: false
-share_relations: false
 config:
   queries: learned
   num_queries: 15

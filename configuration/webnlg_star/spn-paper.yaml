@@ -10,7 +10,6 @@ epoch_decay: 0.02
 weight_decay: 1.0e-5
 max_grad_norm: 20
 augment: false
-share_relations: false
 config:
   queries: learned
   num_queries: 10

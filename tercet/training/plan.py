@@ -83,7 +83,6 @@ class Plan:
                 config.encoder_config.hidden_size,
                 team.num_processes,
                 config.coreference,
-                len(config.relations),
             ),
             model=start.architecture,
             encoder=start.source,
@@ -125,9 +124,7 @@ class Plan:
 
 
 def as_begun(recipe: Recipe, saved: Mapping[str, Any]) -> Recipe:
-    """A run goes on as it began, without what its release lacked."""
-    if saved and "share_relations" not in saved:
-        recipe = replace(recipe, share_relations=False)
+    """A run of format version 1 goes on as it began, without what that release lacked."""
     if not saved or "augment" in saved:
         return recipe
     config = {"read_layout": False, "clean_names": False, "coreference": False} | recipe.config

@@ -31,8 +31,6 @@ _RANGES: dict[str, tuple[float, float]] = {
     "max_grad_norm": (1e-6, math.inf),
     "validation_share": (0.001, 0.9),
 }
-# With fewer relations, few are rare and few have a like name to learn from.
-MANY_RELATIONS = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +49,6 @@ class Recipe:
     weight_decay: float = 0.01
     max_grad_norm: float = 1.0
     augment: bool = True
-    share_relations: bool | None = None
     keep_labels: bool = False
     freeze_embeddings: bool = True
     gradient_checkpointing: bool = False
@@ -70,12 +67,7 @@ class Recipe:
         return cls(**settings | given | {"config": config})
 
     def sized(
-        self,
-        windows: int,
-        hidden_size: int,
-        processes: int,
-        documents: bool = False,
-        relations: int = 1,
+        self, windows: int, hidden_size: int, processes: int, documents: bool = False
     ) -> Self:
         """Small data needs many passes in small steps, and a wide encoder a low rate.
 
@@ -87,10 +79,7 @@ class Recipe:
         rate = 2e-4 if hidden_size < 512 else 5e-5 if hidden_size < 1024 else 2e-5
         rate = rate if self.learning_rate is None else self.learning_rate
         mode = self.mode or ("entity" if documents else "exact")
-        sized = replace(self, batch_size=batch_size, epochs=epochs, learning_rate=rate, mode=mode)
-        if self.share_relations is None:
-            return replace(sized, share_relations=relations >= MANY_RELATIONS)
-        return sized
+        return replace(self, batch_size=batch_size, epochs=epochs, learning_rate=rate, mode=mode)
 
 
 def _read(path: Path) -> Mapping[str, Any]:

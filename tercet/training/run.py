@@ -26,7 +26,6 @@ from tercet.training.plan import Plan, as_begun
 from tercet.training.processes import assemble, describe
 from tercet.training.recipe import Recipe
 from tercet.training.rounds import read_together, sources_of
-from tercet.training.sharing import sharing_relations
 from tercet.training.stepping import Stepper
 from tercet.training.teacher import DEFAULT_SAMPLE, Teacher
 from tercet.training.validation import USUAL_THRESHOLD, Validator, left_out_note
@@ -143,16 +142,10 @@ def _check_sources(train: Any, teacher: Any, unlabelled: Any, sample: int) -> No
 
 def _fit(plan: Plan, output: Path, resume: bool, team: Accelerator) -> tuple[Any, Progress]:
     """The model at its best epoch, calibrated."""
-    set_seed(plan.recipe.seed)
-    model = plan.start.build(plan.documents)
-    shares = plan.recipe.share_relations
-    with sharing_relations(model, plan.start.tokenizer) if shares else nullcontext():
-        return model, _run_epochs(model, plan, output, resume, team)
-
-
-def _run_epochs(model: Any, plan: Plan, output: Path, resume: bool, team: Accelerator) -> Progress:
     recipe, tokenizer, config = plan.recipe, plan.start.tokenizer, plan.start.config
     assert recipe.mode
+    set_seed(recipe.seed)
+    model = plan.start.build(plan.documents)
     augment = Augmenter(plan.passages, plan.examples, tokenizer, config) if recipe.augment else None
     stepper = Stepper(model, tokenizer, plan.examples, recipe, team, augment)
     checkpoint = Checkpoint(output, plan.identity | {"processes": team.num_processes})
@@ -182,7 +175,7 @@ def _run_epochs(model: Any, plan: Plan, output: Path, resume: bool, team: Accele
             "the device ran out of memory: try --gradient-checkpointing, or a smaller "
             "--batch-size with more --gradient-accumulation"
         ) from error
-    return progress
+    return model, progress
 
 
 def _untuned_threshold(plan: Plan, model: Any, team: Accelerator) -> float:

@@ -50,10 +50,8 @@ def test_accuracy_writes_one_row_and_a_card_and_refuses_a_stale_run(tmp_path, ti
     script("benchmark_accuracy")(arguments)
     assert page.read_text() == written
 
-    changes = ["--config", "head_dropout=0.2", "--settings", "augment=false", "--epochs", "1"]
-    script("benchmark_accuracy")([*arguments, *changes])
-    trial = RunSummary.load(tmp_path / "news-tiny-augment=false-head_dropout=0.2-epochs=1-seed0")
-    assert trial.settings["augment"] is False
+    script("benchmark_accuracy")([*arguments, "--config", "head_dropout=0.2", "--epochs", "1"])
+    trial = RunSummary.load(tmp_path / "news-tiny-head_dropout=0.2-epochs=1-seed0")
     assert (trial.config["head_dropout"], len(trial.history), trial.test) == (0.2, 1, {})
     assert page.read_text() == written
 

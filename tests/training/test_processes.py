@@ -32,7 +32,7 @@ def free_port():
 
 @pytest.mark.parametrize("model", ["spn", "sdn"])
 def test_two_processes_train_as_one_with_twice_the_batch(tiny_encoder, tmp_path, model):
-    settings = quick_settings(str(tiny_encoder), model, epochs=8, share_relations=model == "spn")
+    settings = quick_settings(str(tiny_encoder), model, epochs=8)
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(settings))
     (tmp_path / "train.json").write_text(json.dumps(TRAIN))
     (tmp_path / "validation.json").write_text(json.dumps(VALIDATION))

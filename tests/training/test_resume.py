@@ -58,13 +58,6 @@ def test_ctrl_c_in_the_middle_of_an_epoch(tmp_path, settings, step, monkeypatch)
     assert train(tmp_path / "run", settings, resume=True) == unbroken
 
 
-@pytest.mark.parametrize("settings", ["spn", "sdn"], indirect=True)
-def test_ctrl_c_while_relations_share_weights(tmp_path, settings):
-    settings["share_relations"] = True
-    stop(tmp_path / "run", settings, Stepper, "__call__", 5)
-    assert train(tmp_path / "run", settings, resume=True) == train(tmp_path / "unbroken", settings)
-
-
 @pytest.mark.parametrize("call", [2, 10], ids=["checkpoint", "finished model"])
 def test_ctrl_c_while_files_are_moved_into_place(tmp_path, settings, call):
     stop(tmp_path / "run", settings, Path, "replace", call)
