@@ -328,8 +328,8 @@ def test_a_stopped_process_goes_on_where_it_was_and_needs_no_torch(run, llm, sto
         assert "another job" in run(line)[1]
         process.send_signal(stop)
         # On a slow machine, a line of progress comes first.
-        waits = any("Waiting for the answers" in message for message in process.stderr)
-        assert waits == (stop == signal.SIGINT)
+        message = next((said for said in process.stderr if not said.startswith("So far")), "")
+        assert ("Waiting for the answers" in message) == (stop == signal.SIGINT)
         released.set()
         assert "Traceback" not in process.stderr.read()
     assert run(line)[0] == 0
