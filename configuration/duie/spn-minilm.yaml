@@ -1,4 +1,4 @@
-# A short run on a small multilingual encoder, for a CPU.
+# A small multilingual encoder, for a CPU.
 model: spn
 encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-epochs: 1
+epochs: 8
