@@ -81,6 +81,9 @@ def join_workers() -> Iterator[Workers]:
     if all(os.environ.get(name, "1") == "1" for name in _SIZES):
         yield Workers()
         return
+    # transformers imports this, and its default arguments keep whatever group exists by then. That
+    # group's threads would outlive the job, and now and then abort the process as it exits.
+    import torch.distributed.nn  # noqa: F401
     from accelerate.utils import get_cpu_distributed_information
 
     launch = get_cpu_distributed_information()

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 
+import launched
 import pytest
 import torch.distributed as dist
 import typer
@@ -138,7 +139,7 @@ def test_two_processes_continue_a_job_and_give_the_same_file_as_one(trained_mode
     launch = (
         f"torch.distributed.run --nproc_per_node 2 --master_addr 127.0.0.1 --master_port {port}"
     )
-    command = ["-m", "tercet", "predict", trained_model, source, "--output", shared]
+    command = [launched.__file__, "predict", trained_model, source, "--output", shared]
     result = subprocess.run(
         [sys.executable, "-m", *launch.split(), *command],
         env=os.environ | {"GLOO_SOCKET_IFNAME": LOOPBACK, "ACCELERATE_USE_CPU": "1"},

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import launched
 import pytest
 import torch
 import yaml
@@ -36,7 +37,7 @@ def test_two_processes_train_as_one_with_twice_the_batch(tiny_encoder, tmp_path,
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(settings))
     (tmp_path / "train.json").write_text(json.dumps(TRAIN))
     (tmp_path / "validation.json").write_text(json.dumps(VALIDATION))
-    command = "-m tercet train --recipe recipe.yaml --train train.json --validation validation.json"
+    command = "train --recipe recipe.yaml --train train.json --validation validation.json"
     command += " --batch-size 2 --output two"
     # One model goes through each launch config. The GPU launcher also starts CPU processes.
     launch = "accelerate.commands.launch --num_processes 2 --mixed_precision no"
@@ -50,7 +51,7 @@ def test_two_processes_train_as_one_with_twice_the_batch(tiny_encoder, tmp_path,
     with (tmp_path / "log").open("a") as log:
         processes = [
             subprocess.Popen(
-                [sys.executable, "-m", *launcher, *command.split()],
+                [sys.executable, "-m", *launcher, launched.__file__, *command.split()],
                 cwd=tmp_path,
                 env=os.environ | variables,
                 stderr=log,
