@@ -19,6 +19,9 @@ logger = logging.getLogger(__name__)
 
 # A long epoch is also saved this often.
 CHECKPOINT_SECONDS = 600.0
+# With little data or a GPU, writing a checkpoint can take as long as an epoch. One that takes
+# longer than this is written only after so many times as long has gone into training.
+SLOW_SAVE_SECONDS, TRAINING_PER_SAVE = 0.5, 20
 
 
 class Loop:
@@ -35,7 +38,7 @@ class Loop:
         self._checkpoint, self._team, self._keep_last = checkpoint, team, keep_last
         self._best: dict[str, Tensor] = {}
         self._progress = Progress()
-        self._saved_at = time.monotonic()
+        self._saved_at, self._save_seconds = time.monotonic(), 0.0
 
     def resume(self) -> None:
         self._best, self._progress = self._checkpoint.restore(self._model, self._stepper.optimizer)
@@ -62,7 +65,8 @@ class Loop:
                         self._save()
                     bar.set_postfix(loss=f"{self._step(positions):.3f}", refresh=False)
             self._end_epoch(epoch + 1, epochs)
-            self._save()
+            if epoch + 1 == epochs or self._is_worth_saving():
+                self._save()
         self._model.load_state_dict(self._best, strict=False)
         self._model.config.threshold = progress.history[progress.best_epoch - 1]["threshold"]
         return progress
@@ -101,6 +105,10 @@ class Loop:
             *(epoch, epochs, loss, 100 * scores["f1"], threshold, left_out_note(scores)),
         )
 
+    def _is_worth_saving(self) -> bool:
+        trained = time.monotonic() - self._saved_at - self._save_seconds
+        return self._save_seconds <= max(SLOW_SAVE_SECONDS, trained / TRAINING_PER_SAVE)
+
     def _save(self) -> None:
         now = time.monotonic()
         self._progress.seconds += now - self._saved_at
@@ -109,3 +117,4 @@ class Loop:
             self._progress.scaler = self._team.scaler.state_dict()
         if self._team.is_main_process:
             self._checkpoint.save(self._model, self._stepper.optimizer, self._best, self._progress)
+        self._save_seconds = time.monotonic() - now

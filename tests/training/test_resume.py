@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -110,3 +111,32 @@ def test_a_killed_process(tmp_path, settings):
         process.kill()
     assert not (folder / "config.json").exists()
     assert train(folder, settings, resume=True) == train(tmp_path / "unbroken", settings)
+
+
+@pytest.mark.parametrize(
+    ("save_seconds", "step_seconds", "saved_after"),
+    [(0.1, 0, [1, 2, 3, 4, 5, 6]), (3, 100, [1, 2, 3, 4, 5, 6]), (3, 25, [1, 4, 6])],
+    ids=["quick to write", "long epochs", "slow beside an epoch"],
+)
+def test_checkpoints_take_a_small_share_of_a_run(
+    tmp_path, settings, monkeypatch, save_seconds, step_seconds, saved_after
+):
+    clock, saved = SimpleNamespace(now=0.0), []
+    step, save = Stepper.__call__, checkpoints.Checkpoint.save
+
+    def slow_step(*arguments):
+        clock.now += step_seconds
+        return step(*arguments)
+
+    def slow_save(*arguments):
+        clock.now += save_seconds
+        saved.append(len(arguments[-1].history))
+        save(*arguments)
+
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(Stepper, "__call__", slow_step)
+    monkeypatch.setattr(checkpoints.Checkpoint, "save", slow_save)
+    train(tmp_path, settings, epochs=6, batch_size=100)
+    assert saved == saved_after
+    seconds = json.loads((tmp_path / "training.json").read_text())["seconds"]
+    assert seconds == pytest.approx(clock.now - save_seconds)
