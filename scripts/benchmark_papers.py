@@ -40,6 +40,8 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "sdn-no-type-loss": ("sdn-minilm", {"config": NO_TYPE_LOSS}),
     "sdn-no-cross-attention": ("sdn-minilm", {"config": {"cross_type_attention": False}}),
     "sdn-paper": ("sdn-paper", {}),
+    # The paper's cells have matrices for each relation: with WebNLG's, too slow at the full width.
+    "sdn-paper-narrow": ("sdn-paper", {"batch_size": 16, "config": {"lstm_size": 32}}),
 }
 SLICES = [
     *(("by_overlap", name) for name in ("normal", "single_entity", "entity_pair")),

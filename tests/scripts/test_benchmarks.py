@@ -130,7 +130,7 @@ def test_papers_trains_every_variant_as_named(tmp_path, tiny_encoder, capsys):
     configs = [
         RunSummary.load(tmp_path / f"conll04-{name}-1-seed0").config for name in names["VARIANTS"]
     ]
-    assert len({json.dumps(config | {"threshold": 0}) for config in configs}) == len(rows) == 12
+    assert len({json.dumps(config | {"threshold": 0}) for config in configs}) == len(rows) == 13
 
     with pytest.raises(TercetError, match=r"test\.json"):
         names["main"]([str(data), "spn", "--split=test", *options])
