@@ -38,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             validation=CORPUS / "validation.jsonl",
             encoder=ENCODER,
             epochs=EPOCHS,
+            adversarial=0,  # As in the demo.
             resume=True,
         )
         fooled = sum(map(bool, extract([record["text"] for record in unseen])))

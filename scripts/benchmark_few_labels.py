@@ -26,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--teacher")
     parser.add_argument("--sentences", type=int, default=100)
     parser.add_argument("--epochs", type=int)
+    parser.add_argument("--adversarial", type=float)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--split", default="dev")
     options = parser.parse_args(arguments)
@@ -45,6 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         unlabelled=[record["text"] for record in unlabelled] if options.teacher else None,
         encoder=options.encoder,
         epochs=options.epochs,
+        adversarial=options.adversarial,
         seed=options.seed,
         resume=True,
     )

@@ -238,7 +238,9 @@ def training(team: Accelerator, tokenizer: Any, options: argparse.Namespace) -> 
     """Tercet's whole step, optimiser included, against the encoder's forward and backward pass."""
     model = load_model(options.model, dtype=torch.float32)
     examples = tercet.make_examples(options.train, tokenizer, model)
-    recipe = Recipe(batch_size=options.batch_size, learning_rate=0.0, head_learning_rate=0.0)
+    recipe = Recipe(
+        batch_size=options.batch_size, learning_rate=0.0, head_learning_rate=0.0, adversarial=0.0
+    )
     stepper = Stepper(model, tokenizer, examples, recipe.sized(len(examples), 0, 1), team)
     encoder = copy.deepcopy(model.encoder)  # Its word embeddings are frozen, like the model's.
     plan = plan_epoch(list(examples["length"]), options.batch_size, 0, 0)[: options.steps]

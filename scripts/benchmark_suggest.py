@@ -11,6 +11,7 @@ import argparse
 import random
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import tercet
 from tercet.core.document import Document
@@ -36,9 +37,9 @@ def simulate(options: argparse.Namespace, seed: int) -> None:
     def train(name: str, batch: Sequence[Document], start: Path | str, epochs: int) -> Path:
         folder = options.output / f"seed{seed}" / name.replace(" ", "-")
         records = [document.to_record() for document in batch]
-        extract = tercet.train(
-            records, folder, validation=dev, encoder=start, epochs=epochs, seed=seed, resume=True
-        )
+        settings: dict[str, Any] = {"encoder": start, "epochs": epochs, "seed": seed}
+        settings["adversarial"] = options.adversarial
+        extract = tercet.train(records, folder, validation=dev, resume=True, **settings)
         false = 100 * sum(map(len, extract(unrelated))) / len(unrelated)
         counts = [len(document.triples) for document in batch]
         f1 = 100 * RunSummary.load(folder).validation["f1"]
@@ -70,6 +71,7 @@ def main() -> None:
         "--chosen", type=int, nargs="*", default=[300], help="sentences in all after each round"
     )
     parser.add_argument("--first-epochs", type=int, default=20)
+    parser.add_argument("--adversarial", type=float)
     parser.add_argument("--epochs", type=int, default=10)
     options = parser.parse_args()
     print(HEADER)

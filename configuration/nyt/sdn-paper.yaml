@@ -7,6 +7,7 @@ batch_size: 32
 weight_decay: 0  # The paper has an L2 term in the loss instead.
 freeze_embeddings: false
 augment: false
+adversarial: 0
 config:
   type_cells: full
   encoder_skip: false

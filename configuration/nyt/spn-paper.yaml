@@ -11,6 +11,7 @@ epoch_decay: 0.01
 weight_decay: 1.0e-5
 max_grad_norm: 2.5
 augment: false
+adversarial: 0
 config:
   queries: learned
   num_queries: 15

@@ -10,6 +10,7 @@ epoch_decay: 0.02
 weight_decay: 1.0e-5
 max_grad_norm: 20
 augment: false
+adversarial: 0
 config:
   queries: learned
   num_queries: 10

@@ -79,6 +79,10 @@ def train(
         bool | None,
         _setting("Vary punctuation and names on each pass. Default: on.", "--augment/--no-augment"),
     ] = None,
+    adversarial: Annotated[
+        float | None,
+        _setting("How far a step's second pass moves the embeddings. 0 halves the time."),
+    ] = None,
     keep_labels: Annotated[
         bool | None,
         _setting(
@@ -130,6 +134,7 @@ def train(
         gradient_checkpointing=gradient_checkpointing,
         seed=seed,
         augment=augment,
+        adversarial=adversarial,
         keep_labels=keep_labels,
     )
     disband()

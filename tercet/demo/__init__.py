@@ -36,6 +36,7 @@ def run_demo(output: Path, model: str, encoder: str, overwrite: bool) -> str:
         model=model,
         encoder=encoder,
         epochs=EPOCHS,
+        adversarial=0,  # It would double the wait.
         resume=not overwrite,
         overwrite=overwrite,
     )

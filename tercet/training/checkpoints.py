@@ -111,6 +111,7 @@ class Checkpoint:
 
 
 def refuse_changes(saved: Mapping[str, Any], identity: Mapping[str, Any]) -> None:
+    saved = {"adversarial": 0.0, **saved}  # A run from before the setting had none of it.
     changes = [
         name if name.endswith("data") else f"{name} (was {was!r}, now {now!r})"
         for name, was in saved.items()

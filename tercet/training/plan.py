@@ -124,7 +124,9 @@ class Plan:
 
 
 def as_begun(recipe: Recipe, saved: Mapping[str, Any]) -> Recipe:
-    """A run of format version 1 goes on as it began, without what that release lacked."""
+    """A run goes on as it began, without what its release lacked."""
+    if saved and "adversarial" not in saved and recipe.adversarial is None:
+        recipe = replace(recipe, adversarial=0.0)
     if not saved or "augment" in saved:
         return recipe
     config = {"read_layout": False, "clean_names": False, "coreference": False} | recipe.config

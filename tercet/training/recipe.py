@@ -29,6 +29,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "epoch_decay": (0.0, 1.0),
     "weight_decay": (0.0, 1.0),
     "max_grad_norm": (1e-6, math.inf),
+    "adversarial": (0.0, 1.0),
     "validation_share": (0.001, 0.9),
 }
 
@@ -49,6 +50,7 @@ class Recipe:
     weight_decay: float = 0.01
     max_grad_norm: float = 1.0
     augment: bool = True
+    adversarial: float | None = None
     keep_labels: bool = False
     freeze_embeddings: bool = True
     gradient_checkpointing: bool = False
@@ -79,7 +81,17 @@ class Recipe:
         rate = 2e-4 if hidden_size < 512 else 5e-5 if hidden_size < 1024 else 2e-5
         rate = rate if self.learning_rate is None else self.learning_rate
         mode = self.mode or ("entity" if documents else "exact")
-        return replace(self, batch_size=batch_size, epochs=epochs, learning_rate=rate, mode=mode)
+        adversarial = self.adversarial
+        if adversarial is None:  # It doubles the time, and has been shown to pay on small data.
+            adversarial = 0.05 if windows < 1500 and not documents else 0.0
+        return replace(
+            self,
+            batch_size=batch_size,
+            epochs=epochs,
+            learning_rate=rate,
+            adversarial=adversarial,
+            mode=mode,
+        )
 
 
 def _read(path: Path) -> Mapping[str, Any]:

@@ -11,6 +11,7 @@ from accelerate import Accelerator
 from torch import Tensor
 
 from tercet.modeling.collator import TripleCollator
+from tercet.training.adversary import Adversary
 from tercet.training.augmentation import Augmenter, Example
 from tercet.training.cpu_kernels import CPUKernels
 from tercet.training.recipe import Recipe
@@ -61,7 +62,7 @@ class Stepper:
         self.optimizer = make_optimizer(model, recipe)
         self._model, self._optimizer = team.prepare(model, self.optimizer)
         self._examples, self._recipe, self._team = examples, recipe, team
-        self._augment = augment
+        self._encoder, self._augment = model.encoder, augment
         self._collate = TripleCollator(tokenizer.pad_token_id)
         self.step_size = recipe.batch_size * recipe.gradient_accumulation * team.num_processes
         self.steps_per_epoch = math.ceil(len(examples) / self.step_size)
@@ -91,13 +92,15 @@ class Stepper:
         parts = [part for part in parts if part] or [[]]
         total = torch.zeros((), device=team.device)
         for number, part in enumerate(parts, start=1):
-            with nullcontext() if number == len(parts) else team.no_sync(self._model):
-                with self._kernels():
-                    loss = self._model(**self._batch([examples[i] for i in part or [0]])).loss
-                # A joined example's loss is that of all the windows in it.
-                loss = loss * (len(part) / len(positions))
-                team.backward(loss * team.num_processes)
-            total += loss.detach()
+            batch = self._batch([examples[i] for i in part or [0]])
+            # A joined example's loss is that of all the windows in it.
+            weight, is_last = len(part) / len(positions), number == len(parts)
+            if recipe.adversarial:
+                with Adversary(recipe.adversarial).attached(self._encoder):
+                    total += self._pass(batch, weight / 2, is_last=False)
+                    total += self._pass(batch, weight / 2, is_last)
+            else:
+                total += self._pass(batch, weight, is_last)
 
         norm = team.clip_grad_norm_(self._model.parameters(), recipe.max_grad_norm)
         mean_loss, norm = torch.stack([team.reduce(total, "sum"), norm]).tolist()
@@ -109,6 +112,15 @@ class Stepper:
         self._optimizer.step()
         self._optimizer.zero_grad()
         return mean_loss
+
+    def _pass(self, batch: dict[str, Tensor], weight: float, is_last: bool) -> Tensor:
+        """Forward and backward. The processes share their gradients only in a step's last pass."""
+        with nullcontext() if is_last else self._team.no_sync(self._model):
+            with self._kernels():
+                loss: Tensor = self._model(**batch).loss
+            loss = loss * weight
+            self._team.backward(loss * self._team.num_processes)
+        return loss.detach()
 
     def _batch(self, examples: list[Example]) -> dict[str, Tensor]:
         batch = self._collate(examples)

@@ -48,7 +48,7 @@ def test_context_is_the_text_around_a_window_and_changes_nothing_else(lengths, c
 @pytest.mark.parametrize("model", ["spn", "sdn"])
 def test_a_model_learns_what_only_the_neighbour_tells(model, tiny_encoder, tmp_path):
     settings = quick_settings(tiny_encoder, model, epochs=12, augment=False, learning_rate=3e-3)
-    settings["config"] = settings["config"] | {"context_tokens": 4}
+    settings |= {"adversarial": 0, "config": settings["config"] | {"context_tokens": 4}}
     extract = tercet.train(TEXTS * 40, tmp_path / "model", validation=TEXTS, **settings)
     export_model(tmp_path / "model", tmp_path / "onnx")
     for run in (extract, load(tmp_path / "onnx")):

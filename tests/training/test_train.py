@@ -255,3 +255,5 @@ def test_recipes_layer_and_size_themselves(tmp_path):
     assert small.epochs > 4 * large.epochs
     assert small.batch_size < large.batch_size
     assert small.learning_rate > large.learning_rate
+    assert small.adversarial > large.adversarial == 0
+    assert Recipe(adversarial=0.0).sized(200, 384, 1).adversarial == 0
