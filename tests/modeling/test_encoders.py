@@ -7,6 +7,7 @@ from transformers import AutoModel
 
 import tercet
 from tercet.architectures import ARCHITECTURES
+from tercet.training.adversary import Adversary
 
 FAMILIES = ["bert", "distilbert", "roberta", "xlm-roberta", "modernbert", "albert", "electra"]
 FAMILIES += ["mpnet", "deberta", "deberta-v2", "longformer", "luke"]
@@ -40,6 +41,17 @@ def test_every_weight_gets_a_gradient_in_mixed_precision(name, encoder, batch):
     loss.backward()
     assert [n for n, w in model.named_parameters() if w.grad is None or w.grad.isnan().any()] == []
     assert loss.item() == pytest.approx(model(**batch).loss.item(), rel=0.05)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_an_adversarial_pass_raises_the_loss(encoder, batch, frozen):
+    model = new_model("sdn", encoder).eval()
+    for embeddings in (model.get_input_embeddings(), model.shapes):
+        embeddings.requires_grad_(not frozen)
+    with Adversary(0.05).attached(model.encoder):
+        clean = model(**batch).loss
+        clean.backward()
+        assert model(**batch).loss > clean
 
 
 @torch.no_grad()
