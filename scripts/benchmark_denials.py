@@ -23,6 +23,7 @@ def records(split: str) -> list[Record]:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--counts", type=int, nargs="+", default=[0, 16, 64])
+    parser.add_argument("--adversarial", type=float, default=0, help="default: 0, as in the demo")
     parser.add_argument("--runs", type=Path, default=Path("runs"))
     options = parser.parse_args(arguments)
 
@@ -34,11 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for count in options.counts:
         extract = tercet.train(
             others + denials[:count],
-            options.runs / f"denials-{count}",
+            options.runs / f"denials-{count}-adversarial-{options.adversarial:g}",
             validation=CORPUS / "validation.jsonl",
             encoder=ENCODER,
             epochs=EPOCHS,
-            adversarial=0,  # As in the demo.
+            adversarial=options.adversarial,
             resume=True,
         )
         fooled = sum(map(bool, extract([record["text"] for record in unseen])))
