@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ settings.load_profile("quick")
 os.environ["OMP_NUM_THREADS"] = "1"
 # The default precision depends on the CPU, and the tests must not.
 os.environ["ACCELERATE_MIXED_PRECISION"] = "no"
+# A background job ignores Ctrl-C, and so would every program that a test starts and interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,6 @@ for name in ("tercet-spn", "tercet-sdn"):
 INTERRUPTED = """
 import signal, sys
 pending = [signal.SIGINT]
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits "ignore".
 def interrupt(event, arguments):
     if event == "import" and pending and (lambda package: {wanted})(arguments[0].split(".")[0]):
         signal.raise_signal(pending.pop())

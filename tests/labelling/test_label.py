@@ -322,9 +322,7 @@ def test_a_stopped_process_goes_on_where_it_was_and_needs_no_torch(run, llm, sto
     llm.reply = reply
     line = f"{command(llm, MANY)} --concurrency 1"
     Path("torch.py").write_text("raise SystemExit('torch was imported')")
-    # A background job inherits "ignore" for Ctrl-C.
-    start = "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    program = [sys.executable, "-c", f"{start}; runpy.run_module('tercet', run_name='__main__')"]
+    program = [sys.executable, "-m", "tercet"]
     with subprocess.Popen([*program, *line.split()], stderr=subprocess.PIPE, text=True) as process:
         assert reached.wait(60)
         assert "another job" in run(line)[1]
