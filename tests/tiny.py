@@ -47,6 +47,7 @@ def tiny_tokenizer():
 _RELATIVE_POSITIONS = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]}
 _FAMILY_SIZES = {
     "deberta": _RELATIVE_POSITIONS,
+    "deberta-v2": _RELATIVE_POSITIONS | {"share_att_key": True, "position_buckets": 16},
     "longformer": {"attention_window": 8},
     "luke": {"entity_vocab_size": 4, "entity_emb_size": 8},
 }

@@ -10,6 +10,7 @@ from tercet.cli.recipe_options import RECIPE, SETTINGS, parse_config
 
 _SETTINGS = panel(
     SETTINGS,
+    layers=option(int, "Keep only the lowest N layers of the encoder, for speed.", metavar="N"),
     epochs=option(int, "Default: chosen from the data's size."),
     batch_size=option(int, "Windows in a batch, on each process."),
     gradient_accumulation=option(int, "Batches in a step."),

@@ -15,7 +15,13 @@ from tercet.core.shapes import NUM_SHAPES
 from tercet.core.tables import Decoded
 from tercet.modeling.base_config import TripleConfig
 from tercet.modeling.coreference import VECTOR_SIZE
-from tercet.modeling.encoders import UNUSED_MODULES, build_encoder, longest_window, safe_precision
+from tercet.modeling.encoders import (
+    UNUSED_MODULES,
+    build_encoder,
+    keep_layers,
+    longest_window,
+    safe_precision,
+)
 from tercet.modeling.layers import ZeroEmbedding
 from tercet.modeling.origin import Origin, only_shapes, push_with_card
 
@@ -54,14 +60,20 @@ class TripleModel(PreTrainedModel):
         name: str | Path,
         relations: Sequence[str],
         entity_types: Sequence[str] = (),
+        layers: int | None = None,
         **options: Any,
     ) -> Self:
-        """A model to train: a pretrained encoder under new heads. `options` go to the config."""
+        """A model to train: a pretrained encoder under new heads. `options` go to the config.
+
+        With `layers`, it keeps only so many of the encoder's.
+        """
         config_class: Any = cls.config_class
         config_class.check_option_names(options)
         encoder = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
         encoder_config = copy.deepcopy(encoder.config)
         encoder_config.name_or_path = ""
+        if layers:
+            keep_layers(encoder_config, layers)
         options.setdefault("window_size", min(128, longest_window(encoder_config)))
         options = {"read_layout": True, "clean_names": True} | options
         model = cls(

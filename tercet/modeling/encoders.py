@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from transformers import AutoModel
 
+from tercet.modeling.relative_attention import use_relative_attention
+
 # Modules that Tercet never runs, whose weights would stop distributed training.
 UNUSED_MODULES = (
     "pooler",
@@ -22,7 +24,18 @@ def build_encoder(config: Any, attention_dropout: bool = True) -> Any:
     for module in list(encoder.modules()):
         for name in dict(module.named_children()).keys() & UNUSED_MODULES:
             setattr(module, name, None)
+    use_relative_attention(encoder)
     return encoder
+
+
+def keep_layers(config: Any, layers: int) -> None:
+    """The lowest ones, whose inputs stay what they were in pretraining."""
+    if layers > config.num_hidden_layers:
+        raise ValueError(f"cannot keep {layers} layers of {config.num_hidden_layers}")
+    config.num_hidden_layers = layers
+    for name in ("layer_types", "attention_window"):  # ModernBERT's and Longformer's
+        if isinstance(each := getattr(config, name, None), list):
+            setattr(config, name, each[:layers])
 
 
 def longest_window(config: Any) -> int:

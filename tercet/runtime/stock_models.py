@@ -18,6 +18,7 @@ from transformers import (
 
 from tercet.errors import TercetError
 from tercet.modeling.onednn import fastest_products
+from tercet.modeling.relative_attention import use_relative_attention
 from tercet.runtime.pretrained import (
     check_dtype,
     has_bfloat16,
@@ -61,6 +62,7 @@ class _Network:
             )
         if report["missing_keys"]:  # They would be random.
             raise TercetError(f"{name} was not trained for {role}: choose another in the schema")
+        use_relative_attention(model.base_model)
         self._model = model.to(device).eval()
 
     @torch.no_grad()

@@ -20,6 +20,7 @@ _CHOICES = {
 }
 # The least and the greatest value of each number.
 _RANGES: dict[str, tuple[float, float]] = {
+    "layers": (1, 1000),
     "epochs": (1, 100_000),
     "batch_size": (1, 100_000),
     "gradient_accumulation": (1, 100_000),
@@ -41,6 +42,7 @@ class Recipe:
 
     model: str | None = None
     encoder: str | None = None
+    layers: int | None = None
     epochs: int | None = None
     batch_size: int | None = None
     gradient_accumulation: int = 1

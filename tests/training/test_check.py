@@ -15,12 +15,7 @@ from tercet.data import read_annotations
 from tercet.training import checking
 from tercet.training.examples.reach import OFF_TOKEN_EDGES, SECOND_TYPE, TOO_FAR_APART, TRIMMED
 from tercet.training.examples.report import check_data
-from tercet.training.examples.sizing import (
-    ENGLISH_ENCODER,
-    MULTILINGUAL_ENCODER,
-    config_for,
-    default_encoder,
-)
+from tercet.training.examples.sizing import config_for
 
 
 def check(data, name=None, model="spn", **options):
@@ -124,11 +119,6 @@ def test_sentences_are_split_only_where_that_cuts_no_triple():
     assert check(RECORDS).split_sentences
     assert check([*RECORDS * 5, across]).best_recall == 1.0
     assert check([across], split_sentences=True).lost_by_cause() == {TOO_FAR_APART: 1}
-
-
-def test_the_default_encoder_follows_the_script():
-    assert default_encoder(read_annotations(RECORDS).documents) == ENGLISH_ENCODER
-    assert default_encoder(read_annotations(KOREAN).documents) == MULTILINGUAL_ENCODER
 
 
 def test_command_names_the_line_of_each_lost_triple(tmp_path, tiny_encoder):

@@ -1,6 +1,5 @@
-"""The encoder, labels, window and capacity that suit a set of annotated documents."""
+"""The labels, window and capacity that suit a set of annotated documents."""
 
-import unicodedata
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -22,12 +21,6 @@ from tercet.training.examples.spelling import (
 )
 from tercet.training.examples.tokens import TokenCache
 
-ENGLISH_ENCODER = "FacebookAI/roberta-base"
-MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
-DEFAULT_FOR = {
-    ENGLISH_ENCODER: "text in the English alphabet",
-    MULTILINGUAL_ENCODER: "text with other letters than English has",
-}
 WINDOW_SIZES = (64, 96, 128, 192, 256, 384, 512)
 # Finer tokens are stranger to the encoder, so they must save this share of the triples.
 FINE_TOKENS_GAIN = 0.003
@@ -38,14 +31,6 @@ MOST_SEVERAL, MOST_CUT = 0.1, 0.01
 FEWEST_COREFERENT = 0.25
 # Room in a window for the further candidates of its facts, which merging then drops.
 FURTHER_SPAN_PAIRS = 48
-
-
-def default_encoder(documents: Sequence[Document]) -> str:
-    """RoBERTa, unless over one letter in a hundred is one that English does not have."""
-    counts = Counter(c for document in documents[:2000] for c in document.text[:2000])
-    letters = {c: n for c, n in counts.items() if unicodedata.category(c).startswith("L")}
-    foreign = sum(n for c, n in letters.items() if not c.isascii())
-    return MULTILINGUAL_ENCODER if foreign > 0.01 * sum(letters.values()) else ENGLISH_ENCODER
 
 
 def count_labels(documents: Sequence[Document]) -> tuple[dict[str, int], dict[str, int]]:

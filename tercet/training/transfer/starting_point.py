@@ -16,6 +16,7 @@ from tercet.data.annotations import listed
 from tercet.errors import TercetError, option
 from tercet.modeling.base_config import TripleConfig
 from tercet.modeling.base_model import TripleModel
+from tercet.modeling.encoders import keep_layers
 from tercet.publishing.summary import SUMMARY_FILE, RunSummary
 from tercet.runtime.pretrained import (
     load_config,
@@ -25,13 +26,13 @@ from tercet.runtime.pretrained import (
     make_pipeline,
     opening,
 )
+from tercet.training.default_encoder import DEFAULT_FOR, default_encoder
 from tercet.training.examples.report import DataReport
-from tercet.training.examples.sizing import DEFAULT_FOR, config_for, default_encoder
+from tercet.training.examples.sizing import config_for
 from tercet.training.examples.spelling import count_abbreviations
 from tercet.training.examples.tokens import TokenCache
 from tercet.training.recipe import Recipe
 from tercet.training.transfer.filling import fill_in
-from tercet.training.transfer.positions import cut_relative_positions
 from tercet.training.transfer.resemblance import resemblance
 from tercet.training.transfer.weights import freeze_relations, transfer_weights
 
@@ -94,6 +95,8 @@ class StartingPoint:
         tokens = TokenCache()
         try:
             config_class.check_option_names(options)
+            if recipe.layers:
+                keep_layers(found.get_text_config(), recipe.layers)
             if is_older:
                 options = options | {"abbreviations": sorted(+count_abbreviations(documents))}
             config = config_for(
@@ -142,13 +145,12 @@ class StartingPoint:
                 )
             return model
         with opening(self.source):
+            layers = config.encoder_config.num_hidden_layers
             model = self.model_class.from_encoder(
-                self.source, config.relations, config.entity_types, **config.options()
+                self.source, config.relations, config.entity_types, layers, **config.options()
             )
         for name in ("type_pairs", *_SPELLINGS):
             setattr(model.config, name, getattr(config, name))
-        if not self.is_older:
-            cut_relative_positions(model)
         return model
 
 
