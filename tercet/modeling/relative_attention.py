@@ -35,7 +35,7 @@ class RelativeAttention(nn.Module):
             for layer in (self.query_proj, self.key_proj, self.value_proj)
         )
         # Slices stop at the table's ends by themselves, in an export too.
-        before, after = rel_embeddings.chunk(2)
+        before, after = rel_embeddings.chunk(2, dim=0)
         before, after = before[-states.shape[1] :], after[: states.shape[1]]
         positions, reach = self.position_dropout(torch.cat([before, after])), after.shape[0]
         rows = (relative_pos + reach).clamp(0, 2 * reach - 1)
