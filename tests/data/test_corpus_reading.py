@@ -239,10 +239,16 @@ def test_an_endless_line_is_passed_over_without_being_held(save, monkeypatch, na
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_a_json_array_past_its_limit_is_refused(save, monkeypatch, indent):
-    monkeypatch.setattr(reading, "MAX_LINE", 1000)
-    with pytest.raises(TercetError, match="write it as JSON Lines"):
-        read(save("a.json", json.dumps(RECORDS * 50, indent=indent)))
+def test_a_json_array_of_any_size_is_streamed(save, monkeypatch, indent):
+    monkeypatch.setattr(reading, "MAX_LINE", 2000)
+    path = save("a.json", json.dumps([{"text": "x" * 1000}] * 3000, indent=indent))
+    tracemalloc.start()
+    count = sum(row.error is None for row in open_corpus(path))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (count, peak < 1_000_000) == (3000, True)
+    with pytest.raises(TercetError, match="limit of 2,000 characters for an item"):
+        read(save("a.json", json.dumps([{"text": "x" * 10**6}], indent=indent)))
 
 
 TASK = {"id": 4, "data": {"text": S}, "annotations": []}

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -45,6 +46,37 @@ def test_json_lines_with_a_first_line_cut_short_are_still_streamed(tmp_path):
     rows = json_rows(TextFile("a.jsonl", path))
     assert "not valid JSON" in str(next(rows)[1])
     assert next(rows) == ("a.jsonl, line 2", {"text": "a"})
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text('a"\\\né📈'),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("ab"), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@given(st.lists(VALUES, max_size=5), st.sampled_from([None, 1]), st.integers(1, 9), st.data())
+def test_a_json_array_reads_the_same_wherever_it_is_cut(
+    tmp_path_factory, values, indent, size, data
+):
+    whole = json.dumps(values := [0, *values], indent=indent)
+    path = tmp_path_factory.mktemp("json") / "a.json"
+
+    def read(text, piece):
+        path.write_text(text)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys.modules[TextFile.__module__], "PIECE_CHARACTERS", piece)
+            patch.setattr(sys.modules[json_rows.__module__], "_READ_AHEAD", piece)
+            try:
+                return [(at, json.dumps(row)) for at, row in json_rows(TextFile("a", path))]
+            except TercetError as error:
+                return str(error)
+
+    assert [row for _, row in read(whole, size)] == list(map(json.dumps, values))
+    at = data.draw(st.integers(1, len(whole) - 1))
+    for text in (whole, whole[:at], f"{whole[:at]}?{whole[at:]}"):
+        assert read(text, size) == read(text, 10**6)
+    assert "not valid JSON" in read(whole[:at], size)
 
 
 UNQUOTED = ['"Sold, it said.', "Calm.", 'So it went."', '"All of it."', 'A 9" valve.']

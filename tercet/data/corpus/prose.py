@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from tercet.data.input.text_file import OPENING_LINES, OVERLONG, TextFile
+from tercet.data.input.text_file import OPENING_LINES, TextFile
 from tercet.errors import TercetError, option
 
 _STOPS = tuple(".!?…。！？؟।")
@@ -17,7 +17,7 @@ _WIDEST = 200
 
 def holds_prose(file: TextFile) -> bool:
     """Whether sentences run on over the ends of its first lines. Raises if that is in doubt."""
-    if file.suffix in (".md", ".sent") or any(line is OVERLONG for line in file.opening):
+    if file.suffix in (".md", ".sent"):
         return file.suffix == ".md"
     lines = [line for line in map(str.strip, file.opening) if line]
     if len(lines) < 2:

@@ -29,7 +29,7 @@ from tercet.data.input import Dataset, Folder, MissingInputError, Source, json_r
 from tercet.data.input.dataset import from_parquet
 from tercet.data.input.excel import EXCEL_SUFFIXES
 from tercet.data.input.table_rows import open_table
-from tercet.data.input.text_file import OVERLONG, TextFile
+from tercet.data.input.text_file import OVERLONG, TextFile, joined
 from tercet.data.reading import AnnotationStream
 from tercet.data.sources import Reader
 from tercet.errors import TercetError, option
@@ -227,7 +227,7 @@ class Corpus:
         if self.lines or not holds_prose(file):
             return _line_documents(file)
         # The file's opening has been read, and a pipe has no way back.
-        if (text := file.rest(0, MAX_CHARACTERS)) is None:
+        if len(text := joined(file.pieces(), MAX_CHARACTERS)) > MAX_CHARACTERS:
             advice = f"split it, or give {option('lines', True)}"
             raise TercetError(
                 f"{file.name} is prose of over {MAX_CHARACTERS:,} characters; {advice}"

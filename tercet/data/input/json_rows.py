@@ -8,10 +8,13 @@ from itertools import chain, islice
 from typing import Any, Self
 
 from tercet.data.draft import RowError
-from tercet.data.input.text_file import OVERLONG, TextFile
+from tercet.data.input.text_file import OVERLONG, TextFile, joined
 from tercet.errors import TercetError
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACE, _GAP = re.compile(r"[\s\ufeff]*"), re.compile(r"[\s\ufeff,]*")
+# A fault this near the end of what has been read may be a word or an escape that is cut short.
+_LONGEST_TOKEN = 16
+_READ_AHEAD = 100_000
 _START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
 
 
@@ -50,18 +53,13 @@ def json_start(lines: list[str]) -> int | None:
 def json_rows(
     file: TextFile, start: int = 0, quick: Callable[[str], Any] | None = None
 ) -> Iterator[tuple[str, Any]]:
-    """The rows from the line at index `start`. Only JSON Lines is read a line at a time.
+    """The rows from the line at index `start`, of which only a few are held at a time.
 
-    `quick` sees each such line first. Whatever it returns, but for None, is the row's value.
+    `quick` sees each line of JSON Lines first. What it returns, but for None, is the row's value.
     """
     if _is_json_lines([line for line in file.opening[start:] if not line.isspace()]):
         return _unfolded(_json_lines(file, start, quick))
-    if (text := file.rest(start, file.longest)) is None:
-        raise TercetError(
-            f"{file.name}: a JSON array may have {file.longest:,} characters; "
-            "write it as JSON Lines"
-        )
-    return _unfolded(_values(file.name, text, start + 1))
+    return _unfolded(_values(file, start))
 
 
 def _unfolded(rows: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
@@ -89,8 +87,8 @@ def _frame_rows(frame: dict[str, Any]) -> list[Any] | None:
 
 
 def _is_json_lines(opening: list[str]) -> bool:
-    if not opening or opening[0] is OVERLONG:
-        return len(opening) != 1
+    if not opening:
+        return True
     first = opening[0].strip()
     if first.startswith("[") or first == "{":
         return False
@@ -128,36 +126,52 @@ def _json_lines(
             yield f"{file.name}, line {number}", value
 
 
-def _values(name: str, text: str, first: int) -> Iterator[tuple[str, Any]]:
+def _values(file: TextFile, start: int) -> Iterator[tuple[str, Any]]:
     """Arrays and objects over any number of lines. A fault here hides all that follows it."""
-    line, counted, count, in_array = first, 0, 0, False
-    position = _skip(text, 0)
-    try:
-        while position < len(text) or in_array:
-            if text.startswith("]" if in_array else "[", position):
-                in_array = not in_array
-                position = _skip(text, position + 1)
+    pieces = islice(file.pieces(), start, None)
+    # `text` is what has been read and not dropped. It begins at `column`, and `at` is on `line`.
+    text, at, end, line, column = "", 0, 0, start + 1, 0
+    count, in_array = 0, False
+    while True:
+        end = _skip(text, end, _GAP)
+        line, at = line + text.count("\n", at, end), end
+        if text.startswith("]" if in_array else "[", at):
+            in_array, end = not in_array, at + 1
+            continue
+        try:
+            value, end = _item(text, at, in_array)
+        except json.JSONDecodeError as error:
+            is_cut = error.pos > len(text) - _LONGEST_TOKEN or "Unterminated" in error.msg
+            if is_cut and file.longest and len(text) - at > file.longest:
+                raise TercetError(f"{file.name}, line {line}: {file.too_long('an item')}") from None
+            # What is held at least doubles, so that a long item is parsed only a few times.
+            if is_cut and (more := joined(pieces, max(len(text) - at, _READ_AHEAD))):
+                column = at - 1 - text.rfind("\n", 0, at) if "\n" in text[:at] else column + at
+                text, at, end = text[at:] + more, 0, 0
                 continue
-            line += text.count("\n", counted, position)
-            counted, count = position, count + 1
-            try:
-                value, position = _DECODER.raw_decode(text, position)
-            except RowError as error:
-                value, position = error, _PLAIN.raw_decode(text, position)[1]
-            yield f"{name}, line {line}, record {count}", value
-            position = _skip(text, position)
-            if text.startswith(",", position):
-                position = _skip(text, position + 1)
-            elif in_array and not text.startswith("]", position):
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, json.JSONDecodeError):
-            line = first + error.lineno - 1
-        raise TercetError(f"{name}, line {line}: {_describe(error)}") from None
+            if at == len(text) and not in_array:
+                return
+            line += text.count("\n", at, error.pos)
+            error.colno += column * (error.lineno == 1)
+            raise TercetError(f"{file.name}, line {line}: {_describe(error)}") from None
+        except (ValueError, RecursionError) as error:
+            raise TercetError(f"{file.name}, line {line}: {_describe(error)}") from None
+        count += 1
+        yield f"{file.name}, line {line}, record {count}", value
 
 
-def _skip(text: str, position: int) -> int:
-    match = _SPACE.match(text, position)
+def _item(text: str, start: int, in_array: bool) -> tuple[Any, int]:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except RowError as error:
+        value, end = error, _PLAIN.raw_decode(text, start)[1]
+    if in_array and not text.startswith((",", "]"), end := _skip(text, end)):
+        raise json.JSONDecodeError("Expecting ',' or ']'", text, end)
+    return value, end
+
+
+def _skip(text: str, position: int, what: re.Pattern[str] = _SPACE) -> int:
+    match = what.match(text, position)
     return match.end() if match else position
 
 

@@ -10,8 +10,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, count, islice
+from functools import cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, TextIO
 
@@ -27,7 +27,9 @@ OVERLONG = "(a line that is too long)\n"
 
 # How far down a file its header, or its first record, is looked for.
 OPENING_LINES = 50
-_OPENING_CHARACTERS = 1_000_000
+# A longer line is read in pieces, since it may be a JSON array of any size.
+PIECE_CHARACTERS = 1_000_000
+LINE_ENDS = ("\n", "\r")
 # Bytes that are not UTF-8 decode to these surrogates, and UTF-16 is full of zero bytes.
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -43,7 +45,7 @@ class TextFile:
     # If False, a byte that is not text becomes a surrogate and a quote that never closes a
     # `RowError`, so that they spoil one document and not the whole corpus.
     strict: bool = True
-    # The most characters to hold at once, of a line or of a JSON array.
+    # The most characters to hold at once, of a line or of an item of a JSON array.
     longest: int | None = None
 
     @classmethod
@@ -57,19 +59,33 @@ class TextFile:
 
     @cached_property
     def opening(self) -> list[str]:
-        """The first lines, to tell the format by. `lines` gives them again."""
+        """The first lines, to tell the format by. Of a very long one, only its first piece."""
         lines, filled, characters = [], 0, 0
         for line in self._unread:
             lines.append(line)
             filled, characters = filled + (not line.isspace()), characters + len(line)
-            if filled == OPENING_LINES or (characters > _OPENING_CHARACTERS and filled > 1):
+            is_enough = filled == OPENING_LINES or (characters > PIECE_CHARACTERS and filled > 1)
+            if is_enough or not line.endswith(LINE_ENDS):
                 break
         return lines
 
+    def pieces(self) -> Iterator[str]:
+        """The whole text without its byte-order mark, in lines and pieces of long ones."""
+        pieces = chain(self.opening, self._unread)
+        return self._as_text(pieces) if self.strict else pieces
+
     def lines(self) -> Iterator[str]:
-        """Lines with their own endings, without the file's byte-order mark."""
-        lines = chain(self.opening, self._unread)
-        return map(self._as_text, lines, count(1)) if self.strict else lines
+        """Each with its own ending."""
+        for line in (pieces := self.pieces()):
+            yield line if line.endswith(LINE_ENDS) else self._whole_line(line, pieces)
+
+    def _whole_line(self, start: str, pieces: Iterator[str]) -> str:
+        parts, size = [start], len(start)
+        while not parts[-1].endswith(LINE_ENDS) and (piece := next(pieces, "")):
+            parts.append(piece)
+            if self.longest and (size := size + len(piece)) > self.longest:
+                del parts[:-1]
+        return OVERLONG if self.longest and size > self.longest else "".join(parts)
 
     def numbered(self, first: int = 0) -> Iterator[tuple[str, str]]:
         """The origin and the text of each line, from the one at index `first`."""
@@ -77,22 +93,13 @@ class TextFile:
             # Files that were joined keep their byte-order marks.
             yield f"{self.name}, line {number}", line.lstrip("\ufeff").rstrip("\r\n")
 
-    def rest(self, first: int, limit: int | None) -> str | None:
-        """The text from the line at index `first`, or None if it has over `limit` characters."""
-        parts, size = [], 0
-        for line in islice(self.lines(), first, None):
-            if limit and (line is OVERLONG or (size := size + len(line)) > limit):
-                return None
-            parts.append(line)
-        return "".join(parts)
-
     @property
     def parts(self) -> list["TextFile"]:
         """Each may hold a table of its own, as a workbook's sheets do."""
         return [self]
 
-    def too_long(self) -> RowError:
-        return RowError(f"longer than the limit of {self.longest:,} characters for a line")
+    def too_long(self, what: str = "a line") -> RowError:
+        return RowError(f"longer than the limit of {self.longest:,} characters for {what}")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -118,7 +125,8 @@ class TextFile:
         number = 0
         try:
             with self.open() as file:
-                lines = _within(file, self.longest) if self.longest else file
+                size = min(self.longest or PIECE_CHARACTERS, PIECE_CHARACTERS)
+                lines = file if unfinished else iter(partial(file.readline, size), "")
                 for number, line in enumerate(lines, 1):
                     if unfinished and not line.endswith("\n"):
                         number -= 1
@@ -136,20 +144,24 @@ class TextFile:
                 number,
             )
 
-    def _as_text(self, line: str, number: int) -> str:
-        if "\0" in line or (not line.isascii() and _NOT_UTF8.search(line)):
-            fault = " (it holds a zero byte)" if "\0" in line else ""
-            raise TercetError(
-                f"{self.name}, line {number}: this is not UTF-8 text{fault}; "
-                "save the file as plain text, with the UTF-8 encoding"
-            )
-        return line
+    def _as_text(self, pieces: Iterator[str]) -> Iterator[str]:
+        number = 1
+        for piece in pieces:
+            if "\0" in piece or (not piece.isascii() and _NOT_UTF8.search(piece)):
+                fault = " (it holds a zero byte)" if "\0" in piece else ""
+                raise TercetError(
+                    f"{self.name}, line {number}: this is not UTF-8 text{fault}; "
+                    "save the file as plain text, with the UTF-8 encoding"
+                )
+            number += piece.endswith(LINE_ENDS)
+            yield piece
 
 
-def _within(file: TextIO, longest: int) -> Iterator[str]:
-    while line := file.readline(longest):
-        if len(line) == longest and not line.endswith(("\n", "\r")):
-            while line and not line.endswith(("\n", "\r")):
-                line = file.readline(longest)
-            line = OVERLONG
-        yield line
+def joined(pieces: Iterator[str], size: int) -> str:
+    """The next pieces: all that are left, or just enough to have over `size` characters."""
+    parts = []
+    for piece in pieces:
+        parts.append(piece)
+        if (size := size - len(piece)) < 0:
+            break
+    return "".join(parts)
