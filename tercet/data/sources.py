@@ -29,6 +29,7 @@ from tercet.data.formats.mapped import Mapped
 from tercet.data.formats.near_misses import explain
 from tercet.data.input import Dataset, Input, Source, TextFile, json_rows, json_start
 from tercet.data.input.table_rows import SEPARATORS
+from tercet.data.kinds import file_kind, standoff_format
 from tercet.errors import TercetError, option
 
 # How many rows are looked at for one that shows its format.
@@ -69,7 +70,7 @@ class Reader:
         if isinstance(source, Dataset):
             return self.rows(source.name, source.rows(list))
         if (path := source.path) and not self.layout:
-            by_name = next((name for name, f in FILE_FORMATS.items() if f.recognises(path)), None)
+            by_name = standoff_format(path)
             self.format = self.format or by_name or ""
             if self.format in FILE_FORMATS or path.is_dir() or path.suffix in (".ann", ".tup"):
                 self.likely = by_name or _shown(source)
@@ -85,22 +86,21 @@ class Reader:
         )
 
     def _file(self, file: TextFile) -> Iterator[Item]:
-        opening, start = file.opening, json_start(file.opening)
         tables = {self.format: self.layout} if self.layout else table.formats(file, self.format)
-        if found := table.find(file, tables):
+        opening, kind = file.opening, file_kind(file, tables)
+        if kind == "table" and (found := table.find(file, tables)):
             self.format, (_, above, rows) = found
             file.strict &= self.format != "review"  # Its reader works out the encoding.
             return chain(_titles(above), read_rows(self.format, rows, self.layout, self.gold))
 
-        likely = recognise_text(file)
-        if likely and self.format in ("", likely):
-            self.format, format = likely, LINE_FORMATS[likely]
+        if kind in LINE_FORMATS and self.format in ("", kind):
+            self.format, format = kind, LINE_FORMATS[kind]
             first = next(number for number, line in enumerate(opening) if format.opens(line))
             return chain(_titles(opening[:first]), format.read_lines(file.numbered(first)))
 
         reads_rows = self.layout or self.format in ("", *ROW_FORMATS)
-        if reads_rows and not likely and (start is not None or not "".join(opening).strip()):
-            start = start or 0
+        if reads_rows and kind == "json":
+            start = json_start(opening) or 0
             # A title has no brace; anything else may be a damaged record, to be reported.
             while start and any(mark in "".join(opening[:start]) for mark in "{}"):
                 start -= 1
@@ -112,8 +112,8 @@ class Reader:
         if columns and (self.layout or not columns.lists):
             fault = table.no_header(file.name, opening, columns)
         else:
-            kind = "neither JSON nor JSON Lines, nor a table" if reads_rows else "not"
-            fault = f"{file.name} is {kind} in the {self.format} format"
+            denial = "neither JSON nor JSON Lines, nor a table" if reads_rows else "not"
+            fault = f"{file.name} is {denial} in the {self.format} format"
         self.likely = _shown(file) if self.format else None
         raise TercetError(f"{fault}. {self.advice}".strip() if self.format else fault)
 
@@ -133,12 +133,6 @@ class Reader:
         if not self.layout and self.format not in ROW_FORMATS:
             raise TercetError(f"the {self.format} format is read from files, and {name} is not one")
         return read_rows(self.format, chain(seen, rows), self.layout, self.gold)
-
-
-def recognise_text(file: TextFile) -> str | None:
-    """The format of lines, such as PubTator, that the file's opening shows."""
-    lines = file.opening[: json_start(file.opening)]
-    return next((n for line in lines for n, f in LINE_FORMATS.items() if f.opens(line)), None)
 
 
 def _shown(source: Input) -> str | None:

@@ -265,8 +265,11 @@ DYGIE = {"doc_key": "d", "sentences": [["It", "won"], ["No"]], "relations": [[],
         ("a.json", json.dumps(DYGIE)),
         ("a.txt", json.dumps({"id": 1, "text": S, "triples": []})),
         ("a.data.gz", gzip.compress(json.dumps(DYGIE).encode())),
+        ("a.txt", json.dumps([{"id": 1, "text": S, "triples": []}])),
+        ("a.txt", json.dumps([{"id": 1, "text": S, "triples": []}], indent=1)),
+        ("a.txt", f"id\ttext\tsubject\trelation\tobject\na\t{S}\t\t\t\n".encode("utf-16")),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_predict_reads_the_texts_and_ids_that_training_reads(save, name, content):
     path = save(name, content)
@@ -380,6 +383,11 @@ def test_a_file_that_may_be_either_is_refused_with_both_flags(save, content):
     with pytest.raises(TercetError, match=r"--document.*--lines"):
         read(path := save("a.txt", content))
     assert (len(read(path, document=True)), len(read(path, lines=True))) == (1, 2)
+
+
+def test_a_line_of_prose_that_names_a_tables_columns_is_no_header(save):
+    lines = [S, "text, subject, relation, object.", T]
+    assert read(save("a.txt", "\n".join(lines))) == list(enumerate(lines, 1))
 
 
 @pytest.mark.parametrize("odd", ["17|t|Norvane won.", "17 <e1>Norvane</e1> won.", "#doc won."])

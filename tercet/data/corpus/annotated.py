@@ -9,21 +9,11 @@ from tercet.data.annotations import Cause, Lost
 from tercet.data.corpus.fields import ROWS_TO_TRY, Fields, is_text
 from tercet.data.corpus.input_text import InputText
 from tercet.data.draft import Draft, Item
-from tercet.data.formats import LINE_FORMATS, ONE_PAIR_FORMATS, recognise
-from tercet.data.input import TextFile
-from tercet.data.sources import recognise_text
+from tercet.data.formats import ONE_PAIR_FORMATS, recognise
 from tercet.errors import TercetError, option
 
 # Other losses are of annotations, and cost no text.
 _NO_TEXT = (Cause.MALFORMED, Cause.NOT_ANNOTATED, Cause.ONLY_PREDICTED)
-
-
-def is_annotated(file: TextFile) -> bool:
-    """Whether it is in a format of lines, such as PubTator. One such line is not enough."""
-    if (format := recognise_text(file)) is None:
-        return False
-    lines = [line for line in file.opening if line.strip()]
-    return sum(bool(LINE_FORMATS[format].LINE.match(line)) for line in lines) > 0.6 * len(lines)
 
 
 def reader_for(row: Any) -> str | None:

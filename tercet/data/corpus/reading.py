@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from tercet.data.corpus.annotated import annotated_texts, is_annotated, reader_for
+from tercet.data.corpus.annotated import annotated_texts, reader_for
 from tercet.data.corpus.fields import Fields
 from tercet.data.corpus.input_text import MAX_CHARACTERS, TOO_LONG, InputText
 from tercet.data.corpus.prose import holds_prose
@@ -24,12 +23,13 @@ from tercet.data.corpus.whole_files import (
     whole_file,
 )
 from tercet.data.documents import DOCUMENT_SUFFIXES
-from tercet.data.formats import recognise
+from tercet.data.formats import LINE_FORMATS, recognise, table
 from tercet.data.input import Dataset, Folder, MissingInputError, Source, json_rows, open_input
 from tercet.data.input.dataset import from_parquet
 from tercet.data.input.excel import EXCEL_SUFFIXES
 from tercet.data.input.table_rows import open_table
 from tercet.data.input.text_file import OVERLONG, TextFile, joined
+from tercet.data.kinds import file_kind, standoff_format
 from tercet.data.reading import AnnotationStream
 from tercet.data.sources import Reader
 from tercet.errors import TercetError, option
@@ -38,11 +38,6 @@ logger = logging.getLogger(__name__)
 
 # Leaves room for a document at the limit with every character escaped, as in "\ud83d\udcc8".
 MAX_LINE = 13 * MAX_CHARACTERS
-
-_LIKE_JSON = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|$))')
-_JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]*"\s*:.*\}\s*$')
-# Of annotations that stand beside their texts, in files of their own.
-_STANDOFF_SUFFIXES = (".ann", ".tup", ".pointer")
 
 
 class InputFormat(StrEnum):
@@ -199,13 +194,12 @@ class Corpus:
         if self.document or self.lines or is_markup:
             return self._plain_text(file, whole=not self.lines)
 
-        first = next((line for line in file.opening if line.strip()), "")
         if self.format is None:
-            if file.suffix in _STANDOFF_SUFFIXES or is_annotated(file):
+            kind = file_kind(file, table.formats(file, ""), may_be_text=True)
+            if kind in LINE_FORMATS or (format_ is None and standoff_format(file.path)):
                 self._refuse_fields(file.name)
                 return annotated_texts(Reader().open(file))
-            if (_JSON_OBJECT if format_ and file.suffix else _LIKE_JSON).match(first):
-                format_ = InputFormat.JSON
+            format_ = {"json": InputFormat.JSON, "table": InputFormat.CSV}.get(kind or "", format_)
         if format_ is None:
             raise TercetError(
                 f"{file.name}: cannot tell how to read a {file.suffix} file; "
@@ -215,7 +209,7 @@ class Corpus:
             return self._documents(file.name, json_rows(file))
         if format_ == InputFormat.TEXT:
             return self._plain_text(file, whole=False)
-        rows = self._table(file, "\t" if format_ == InputFormat.TSV else ",") if first else iter(())
+        rows = self._table(file, "\t" if format_ == InputFormat.TSV else ",")
         # Of all tables, only SemEval's has a text that is not the cell itself.
         return self._documents(file.name, rows, only="semeval")
 
@@ -235,17 +229,18 @@ class Corpus:
         return iter([InputText(id_, text, file.name).checked()])
 
     def _table(self, file: TextFile, separator: str) -> Iterator[tuple[str, Any]]:
-        table = open_table(file, self.fields.is_header, self.fields.columns, separator)
-        if table is None:
+        if not "".join(file.opening).strip():
+            return iter(())
+        if not (found := open_table(file, self.fields.is_header, self.fields.columns, separator)):
             raise TercetError(
                 f"{file.name}: no header names a column {self.fields.text or 'text'!r}; the file "
                 f"begins {''.join(file.opening).strip().splitlines()[0]!r:.200}. Choose the column "
                 f"with {option('text_field')}"
             )
-        if "".join(table.above).strip():
-            line = len(table.above) + 1
+        if "".join(found.above).strip():
+            line = len(found.above) + 1
             logger.warning("%s: skipped the lines above the header, line %d", file.name, line)
-        return table.rows
+        return found.rows
 
     def _columns(self, names: list[str]) -> list[str]:
         """An annotation reader may need any of a dataset's columns."""

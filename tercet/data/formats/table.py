@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 from tercet.data.formats import ROW_FORMATS
 from tercet.data.formats.mapped import Mapped
@@ -23,22 +24,25 @@ def formats(file: TextFile, asked: str) -> dict[str, Mapped]:
     return {name: f for name in names if isinstance(f := ROW_FORMATS.get(name), Mapped)}
 
 
-def find(file: TextFile, formats: Mapping[str, Mapped]) -> tuple[str, Table] | None:
-    """The first of `formats` whose columns a header names, and the table under that header."""
+def fitting(formats: Mapping[str, Mapped], names: list[str]) -> str:
+    """The first of `formats` whose columns a header names, if any."""
+    return next((name for name, format in formats.items() if not format.missing(names)), "")
 
-    def fitting(names: list[str]) -> str:
-        return next((name for name, format in formats.items() if not format.missing(names)), "")
+
+def find(file: TextFile, formats: Mapping[str, Mapped]) -> tuple[str, Table] | None:
+    """The format of the first header that fits one, and the table under that header."""
+    fits = partial(fitting, formats)
 
     def choose(names: list[str]) -> list[str]:
-        return [key for (key, _), *_ in formats[fitting(names)].plan(names).values()]
+        return [key for (key, _), *_ in formats[fits(names)].plan(names).values()]
 
     def needed(names: list[str]) -> int:
         """Left alone, a footer or half a row would pass for a text without triples."""
-        plan = (format := formats[fitting(names)]).plan(names)
+        plan = (format := formats[fits(names)]).plan(names)
         return 1 + max(names.index(plan[role][0][0]) for role in format.required if role in plan)
 
-    table = open_table(file, fitting, choose, needed=needed)
-    return (fitting(table.names), table) if table else None
+    table = open_table(file, fits, choose, needed=needed)
+    return (fits(table.names), table) if table else None
 
 
 def no_header(name: str, lines: list[str], format: Mapped) -> str:

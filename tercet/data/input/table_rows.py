@@ -61,7 +61,7 @@ def open_table(
     found: list[tuple[TextFile, Header]] = []
     skipped = []
     for part in file.parts:
-        header = find_header(part.opening[: json_start(part.opening)], is_header, usual)
+        header = header_of(part, is_header, usual)
         if header and (not found or is_header(header.names) == is_header(found[0][1].names)):
             found.append((part, header))
         elif "".join(part.opening).strip():
@@ -81,6 +81,13 @@ def open_table(
     rows = (table_rows(part, h, needed(h.names) if part is file else 0) for part, h in found)
     first, header = found[0]
     return Table(header.names, first.opening[: header.index], chain.from_iterable(rows))
+
+
+def header_of(
+    file: TextFile, is_header: Callable[[list[str]], object], usual: str = ","
+) -> Header | None:
+    """A line of JSON may name the columns too, so the search ends at the first."""
+    return find_header(file.opening[: json_start(file.opening)], is_header, usual)
 
 
 def find_header(
