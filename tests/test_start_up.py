@@ -72,7 +72,10 @@ def test_a_command_that_needs_no_model_imports_nothing_slow(command, tmp_path):
     needed = {"scipy"} if command.startswith("report") else set()  # It lays out the graph.
     assert imported & SLOW_TO_IMPORT <= needed
     if command.startswith(("--help", "convert")):
-        assert not imported & {"numpy", "pyarrow", "duckdb"}
+        assert not imported & {"pyarrow", "duckdb"}
+    if not command.startswith(("score", "report")):
+        assert "numpy" not in imported
+    assert not imported & {"wrapt", "yaml"}
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ Every command's module is imported here, so each imports what is slow inside its
 """
 
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
-from wrapt import register_post_import_hook
 
 from tercet.errors import TercetError, command_line
 
@@ -60,20 +60,14 @@ for panel, names in COMMANDS.items():
         app.command(cls=_Command, rich_help_panel=panel)(command)
 
 
-def _quieten(_: Any) -> None:
-    """transformers' reports of unused pretraining heads, and its bars for each load, only alarm."""
-    from transformers import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-
-
 def main() -> None:
     logger = logging.getLogger("tercet")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    register_post_import_hook(_quieten, "transformers")
+    # transformers' reports of unused pretraining heads, and its bars for each load, only alarm.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app(prog_name="tercet")
     except (TercetError, OSError) as error:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from tercet.cli.options import option, panel
 from tercet.errors import TercetError
 
@@ -23,6 +21,8 @@ RECIPE = {"recipe": option(Path, "A YAML file of settings.", metavar="FILE")} | 
 
 
 def parse_config(pairs: list[str] | None) -> dict[str, Any]:
+    import yaml  # Slow to import.
+
     options = {}
     for pair in pairs or ():
         name, _, value = pair.partition("=")

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-
-import numpy as np
+from typing import Any
 
 from tercet.core.document import Span
 
@@ -133,24 +132,24 @@ def _inline_markup(text: str, start: int, end: int) -> Iterator[Span]:
         yield from _inline_markup(text, start + b, start + c)
 
 
-def plain_text(text: str) -> tuple[str, np.ndarray]:
-    """The text on one line, with single spaces, straight quotes and no markup; and for each of
-    its characters, the position in `text`."""
+def plain_text(text: str) -> tuple[str, Any]:
+    """The text on one line, with single spaces, straight quotes and no markup; and an array with
+    the position in `text` of each of its characters."""
+    import numpy as np  # Commands that only split sentences start without it.
+
+    def without(text: str, origins: Any, spans: Iterator[Span]) -> tuple[str, Any]:
+        keep = np.ones(len(text), dtype=bool)
+        for start, end in spans:
+            keep[start:end] = False
+        code_points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
+        return code_points[keep].tobytes().decode("utf-32-le", "surrogatepass"), origins[keep]
+
     origins = np.arange(len(text))
     if _NEEDS_WORK.search(text):
-        text, origins = _without(text, origins, markup(text))
+        text, origins = without(text, origins, markup(text))
         # Of each run of white space one character stays, but none at either end.
         spaces = (found.span() for found in _ODD_SPACE.finditer(text))
-        text, origins = _without(
-            text, origins, ((a + (a > 0 and b < len(text)), b) for a, b in spaces)
-        )
+        surplus = ((a + (a > 0 and b < len(text)), b) for a, b in spaces)
+        text, origins = without(text, origins, surplus)
         text = re.sub(r"\s", " ", text)
     return text.translate(_STRAIGHT), origins
-
-
-def _without(text: str, origins: np.ndarray, spans: Iterator[Span]) -> tuple[str, np.ndarray]:
-    keep = np.ones(len(text), dtype=bool)
-    for start, end in spans:
-        keep[start:end] = False
-    code_points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
-    return code_points[keep].tobytes().decode("utf-32-le", "surrogatepass"), origins[keep]

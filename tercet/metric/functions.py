@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from tercet.core.sentences import sentence_starts
 from tercet.metric.threshold import best_point, precision_recall_curve
 from tercet.metric.triple_f1.matching import match_triples
 from tercet.metric.triple_f1.scores import Scores, tally
@@ -18,8 +19,6 @@ def score(
 
     `left_out` is the number of gold triples that `references` could not hold. They are misses.
     """
-    from tercet.core.sentences import sentence_starts  # Brings numpy, which `--help` is spared.
-
     return tally(predictions, references, mode, sentence_starts).scores(left_out)
 
 

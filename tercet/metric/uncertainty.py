@@ -7,6 +7,7 @@ them, and gives the same result for any order of the file.
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def paired_test(texts: Texts, left_out: int, seed: int = 0) -> dict[str, Any]:
     observed = float(difference(totals))
 
     change = np.roll(kinds, 2, axis=1) - kinds
-    swapped = np.array([totals + random.binomial(counts, 0.5) @ change for _ in range(RESAMPLES)])
+    swapped = totals + _draws(lambda n: random.binomial(counts, 0.5, (n, len(counts))) @ change)
     as_large = int(np.sum(np.abs(difference(swapped)) >= abs(observed) - 1e-12))
     return {
         "baseline_f1": float(_f1(totals[2:], left_out)),
@@ -63,8 +64,12 @@ def _bootstrap(kinds: np.ndarray, counts: np.ndarray, random: np.random.Generato
     if not len(kinds):
         return np.zeros((1, kinds.shape[1]))
     total = counts.sum()
-    shares = counts / total
-    return np.array([random.multinomial(total, shares) @ kinds for _ in range(RESAMPLES)])
+    return _draws(lambda n: random.multinomial(total, counts / total, n) @ kinds)
+
+
+def _draws(draw: Callable[[int], np.ndarray]) -> np.ndarray:
+    """A hundred resamples at a time, since each has a number for every kind of text."""
+    return np.concatenate([draw(100) for _ in range(RESAMPLES // 100)])
 
 
 def _f1(totals: np.ndarray, left_out: int) -> np.ndarray:

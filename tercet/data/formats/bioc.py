@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from msgspec.structs import replace
 
+from tercet.core.sentences import sentence_starts
 from tercet.data.annotations import Cause
 from tercet.data.draft import Draft, Item, Link, Mention, RowError, lost_row
 from tercet.data.facts import Fact, add_facts
@@ -122,8 +123,6 @@ class _Text:
 
 
 def _draft(document: Field, origin: str) -> Draft:
-    from tercet.core.sentences import sentence_starts  # Brings NumPy.
-
     text = _Text(_levels(document))
     draft = Draft(origin, text.text, id=document["id"].id())
     relations = [(item, _infons(item)) for item in _all(document, "relations")]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from tercet.core.sentences import sentence_starts
 from tercet.data.annotations import Cause
 from tercet.data.draft import Draft, Item, Mention
 from tercet.data.facts import Fact, add_facts
@@ -26,8 +27,6 @@ def read_lines(lines: Iterable[tuple[str, str]]) -> Iterator[Item]:
 
 
 def _draft(lines: list[tuple[str, str]]) -> Draft:
-    from tercet.core.sentences import sentence_starts  # Brings NumPy.
-
     passages = [match for _, line in lines if (match := _PASSAGE.fullmatch(line))]
     id_ = passages[0][1]
     rows = [line.split("\t") for _, line in lines]

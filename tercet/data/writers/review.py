@@ -12,6 +12,8 @@ from typing import IO
 
 from tercet.core.document import Document, Entity, Triple
 from tercet.data.cells import guarded
+from tercet.data.corpus.pieces import sentence_spans
+from tercet.data.corpus.sampling import MOST_CHARACTERS
 from tercet.errors import TercetError
 
 # Each column, with its width in a workbook.
@@ -77,9 +79,6 @@ def _rows(documents: Iterable[Document]) -> Iterator[list[str]]:
 
 def _sentences(document: Document) -> Iterator[Document]:
     """A short text whole, and a long one in sentences, of which a triple may join several."""
-    from tercet.data.corpus.pieces import sentence_spans  # Brings NumPy.
-    from tercet.data.corpus.sampling import MOST_CHARACTERS
-
     text = document.text
     spans = list(sentence_spans(text)) if len(text) > MOST_CHARACTERS else [(0, len(text))]
     starts = [start for start, _ in spans]
