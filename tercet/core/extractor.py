@@ -1,7 +1,9 @@
 """The one way from strings to triples: windows, batches, a backend, merging."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol, SupportsIndex
 
 import numpy as np
@@ -11,6 +13,7 @@ from tercet.core.calibration import threshold_for
 from tercet.core.document import Document, Triple
 from tercet.core.merging import Merger
 from tercet.core.names import NameCleaner
+from tercet.core.repeats import Found, Repeats
 from tercet.core.tables import Decoded, pad
 from tercet.core.windowing import Window, Windower
 from tercet.errors import TercetError, option
@@ -69,6 +72,10 @@ class Extractor:
         self._pad_token_id = pad_token_id
         self.chunk_characters = min(256 * backend.batch_tokens, 1_000_000)
         self._too_many_tokens = float("inf")
+        # A torch model's weights may change between two calls, so by default nothing is kept.
+        self.repeats = Repeats()
+        # Sums that only grow, for `remarks`. Those of several processes can be added up.
+        self.counts: Counter[str] = Counter()
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         return super().__reduce_ex__(protocol) if self.source is None else (self.source, ())
@@ -128,25 +135,36 @@ class Extractor:
         Filtering one document would differ: its entities and clusters depend on its triples.
         """
         config, lowest = self.config, min(thresholds)
+        read = partial(self._read, threshold=lowest, batch_size=options.batch_size)
         for chunk in text_chunks(texts):
-            windows = self.windower(chunk)
             mergers = [
                 Merger(chunk, config.relations, config.entity_types, self._cleaner)
                 for _ in thresholds
             ]
-            lengths = [len(window.input_ids) for window in windows]
-            for positions in length_batches(lengths, self.backend.batch_tokens, options.batch_size):
-                for batch, found in self._run([windows[at] for at in positions], lowest):
-                    for merger, least in zip(mergers, thresholds, strict=True):
-                        merger.add(batch, found if least == lowest else _at_least(found, least))
+            for batch, found in self.repeats.read(self.windower(chunk), lowest, read):
+                for merger, least in zip(mergers, thresholds, strict=True):
+                    merger.add(batch, found if least == lowest else _at_least(found, least))
             for documents in zip(*(merger.documents() for merger in mergers), strict=True):
                 yield tuple(self._filtered(document, options) for document in documents)
 
-    def remarks(self) -> list[str]:
-        """What a user should know of all the texts read so far."""
+    def remarks(self, counts: Counter[str] | None = None) -> list[str]:
+        """What a user should know of the texts behind `counts`; by default, of all read so far."""
         return []
 
-    def _run(self, batch: list[Window], threshold: float) -> list[tuple[list[Window], Decoded]]:
+    def batches(
+        self, windows: Sequence[Window], batch_size: int | None = None
+    ) -> Iterator[list[Window]]:
+        lengths = [len(window.input_ids) for window in windows]
+        for positions in length_batches(lengths, self.backend.batch_tokens, batch_size):
+            yield [windows[at] for at in positions]
+
+    def _read(
+        self, windows: list[Window], threshold: float, batch_size: int | None
+    ) -> Iterator[Found]:
+        for batch in self.batches(windows, batch_size):
+            yield from self._run(batch, threshold)
+
+    def _run(self, batch: list[Window], threshold: float) -> list[Found]:
         """One batch with its result, or its parts if it is more than the memory holds."""
         tokens = len(batch) * len(batch[0].input_ids)
         if tokens < self._too_many_tokens or len(batch) == 1:

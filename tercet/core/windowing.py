@@ -1,6 +1,7 @@
 """Texts to overlapping windows of tokens: the one path for training and prediction."""
 
 import copy
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -48,6 +49,11 @@ class Window:
         """The characters from its first token to its last."""
         visible = self.token_shapes > 0
         return int(self.starts[visible][0]), int(self.ends[visible][-1])
+
+    def digest(self) -> bytes:
+        """The same for windows that a model cannot tell apart."""
+        content = self.input_ids.tobytes() + self.token_shapes.tobytes()
+        return hashlib.blake2s(content, digest_size=16).digest()
 
 
 class Windower:

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 
 from tercet.core.batching import DEVICE_BATCH_TOKENS
 from tercet.core.extractor import Extractor
+from tercet.core.repeats import Repeats
 from tercet.core.tables import Decoded
 from tercet.errors import TercetError
 from tercet.runtime.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest
@@ -18,6 +19,8 @@ from tercet.runtime.sessions import CUDA, open_session
 
 # Larger batches leave the cache, and smaller ones repeat each node's fixed cost.
 BATCH_TOKENS = 512
+# For the results of earlier windows. It holds those of over 40,000 sentences.
+REPEATS_BYTES = 2**25
 
 
 class OnnxBackend:
@@ -52,6 +55,8 @@ def load(folder: str | Path = Path(__file__).parents[1], device: str | None = No
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         backend = OnnxBackend(folder / GRAPH_FILE, gpu)
         config = SimpleNamespace(**{"context_tokens": 0} | manifest.config)  # Older ones lack it.
-        return Extractor(backend, tokenizer, config, manifest.pad_token_id)
+        extractor = Extractor(backend, tokenizer, config, manifest.pad_token_id)
     except Exception as error:  # Both libraries raise nothing narrower.
         raise TercetError(f"cannot load {folder}: {error}") from error
+    extractor.repeats = Repeats(REPEATS_BYTES)
+    return extractor

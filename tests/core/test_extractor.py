@@ -69,7 +69,8 @@ each_device = pytest.mark.parametrize(
 
 @each_device
 def test_a_batch_that_the_memory_cannot_hold_is_halved_once_and_for_all(message):
-    extract, text = scripted_extractor(SmallDevice(3, message)), "Norvane bought Teltrix " * 100
+    extract = scripted_extractor(SmallDevice(3, message))
+    text = "".join(f"Norvane bought Teltrix {'x ' * (n % 7)}" for n in range(50))
     for _ in range(3):
         assert extract(text) == scripted_extractor()(text)
     assert extract.backend.failures == 3
