@@ -22,10 +22,10 @@ def option(name: str, value: object = None, *, flag: str | None = None) -> str:
 
 
 @contextmanager
-def command_line() -> Iterator[None]:
-    """Inside, and in every thread, advice names flags."""
+def command_line(active: bool = True) -> Iterator[None]:
+    """Inside, and in every thread, advice names flags; or, if not `active`, arguments."""
     global _on_command_line
-    before, _on_command_line = _on_command_line, True
+    before, _on_command_line = _on_command_line, active
     try:
         yield
     finally:

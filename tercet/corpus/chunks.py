@@ -4,10 +4,12 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
+from tercet.core.extractor import Extractor, Options
 from tercet.data.corpus import InputText
-from tercet.runtime.failures import Extract, predict_records
+from tercet.runtime.failures import Extract, extract_records, predict_records
 
 # A score's last digits depend on the texts batched with it. Chunks are cut by the input and the
 # model alone, so a restart or another number of processes gives the same bytes.
@@ -48,6 +50,10 @@ def fingerprint(chunk: Iterable[InputText]) -> str:
     """Depends on what was read and not on where, so an input may be moved or piped."""
     content = [(d.id, d.text, d.error, *([d.carried] if d.carried else [])) for d in chunk]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def run_chunk(extractor: Extractor, options: Options, chunk: Chunk) -> Result:
+    return predict_chunk(partial(extract_records, extractor, options), chunk)
 
 
 def predict_chunk(extract: Extract, chunk: Chunk) -> Result:

@@ -5,7 +5,6 @@ tasks, which Ray schedules on whatever nodes there are, and runs again when a wo
 """
 
 import logging
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,21 +12,18 @@ from pathlib import Path
 from typing import Any
 
 from tercet.core.extractor import Options
-from tercet.corpus.chunks import Chunk, Result, predict_chunk
+from tercet.corpus.chunks import Chunk, Result, run_chunk
+from tercet.corpus.ordering import TASKS_AHEAD, in_order
 from tercet.data.corpus import Corpus, InputText
 from tercet.errors import TercetError
 from tercet.extras import needs_extra
-from tercet.runtime.failures import extract_records
-from tercet.runtime.loading import Source, find_export
+from tercet.runtime.loading import Source
 
 with needs_extra("ray"):
     import ray
     from ray.exceptions import RayError
 
 logger = logging.getLogger(__name__)
-
-# Tasks under way for each core or GPU, so that a slow one holds up none of the others.
-TASKS_AHEAD = 4
 
 
 class Cluster:
@@ -42,7 +38,7 @@ class Cluster:
                 ) from None
         resources = ray.cluster_resources()
         if device is None:
-            likes_gpus = not source.int8 and not find_export(source.name, source.revision)
+            likes_gpus = not source.int8 and not source.export_folder
             device = "cuda" if likes_gpus and "GPU" in resources else "cpu"
         # Ray shows each task its own GPU as the first.
         self._resource, device = ("CPU", "cpu") if device.startswith("cpu") else ("GPU", "cuda")
@@ -67,7 +63,7 @@ def _read_files(read: Callable[[Path], InputText], paths: Iterable[Path]) -> Ite
 
 
 def _predict(source: Source, options: Options, chunk: Chunk) -> Result:
-    return predict_chunk(partial(extract_records, source(), options), chunk)
+    return run_chunk(source(), options, chunk)
 
 
 def _read_if_there(read: Callable[[Path], InputText], path: Path) -> InputText | None:
@@ -79,14 +75,11 @@ def _in_order(
 ) -> Iterator[tuple[Any, Any]]:
     # By default, Ray ends a GPU's worker after each task, and the model would be loaded anew.
     task: Any = ray.remote(num_gpus=int(resource == "GPU"), max_calls=0)(lambda item: work(item))
-    pending: deque[tuple[Any, Any]] = deque()
     try:
-        for item in items:
-            pending.append((item, task.remote(item)))
-            while len(pending) > TASKS_AHEAD * ray.cluster_resources().get(resource, 1):
-                item, result = pending.popleft()
-                yield item, ray.get(result)
-        for item, result in pending:
-            yield item, ray.get(result)
+        yield from in_order(
+            lambda item: task.remote(item).future(),
+            items,
+            lambda: TASKS_AHEAD * ray.cluster_resources().get(resource, 1),
+        )
     except RayError as error:
         raise TercetError(f"a Ray worker failed: {getattr(error, 'cause', error)}") from error

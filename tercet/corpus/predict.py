@@ -1,23 +1,27 @@
-"""`tercet.predict`: a model over a corpus, on every process that was launched."""
+"""`tercet.predict`: a model over a corpus, on every core or process that it is given."""
 
 import hashlib
 import json
 import logging
 from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from tercet.core.document import Record
 from tercet.core.extractor import Extractor
+from tercet.corpus.chunks import run_chunk
 from tercet.corpus.job import PredictChunks, Stream, run_job
 from tercet.corpus.journal import Totals
+from tercet.corpus.local import predict_locally, read_locally
 from tercet.corpus.workers import join_workers
 from tercet.data import Source
 from tercet.data.corpus import Corpus, CorpusOptions, open_corpus
 from tercet.errors import TercetError, option
-from tercet.runtime.failures import extract_records
 from tercet.runtime.loading import Model, as_extractor, source_of
+from tercet.runtime.pool import Pool
 
 logger = logging.getLogger(__name__)
 
@@ -96,7 +100,7 @@ def predict_corpus(
     **call_options: Any,
 ) -> Totals:
     """`predict` for a caller that streams or counts. Only the first process has the totals."""
-    with join_workers() as workers:
+    with join_workers() as workers, ExitStack() as stack:
         here = device
         if isinstance(model, str | Path):
             here = "cpu" if ray else device if int8 else workers.device(device)
@@ -123,11 +127,16 @@ def predict_corpus(
             corpus = on_cluster(corpus)
         else:
             logger.info("%s runs on %s", workers.name, extractor.backend.device)
-            extract = partial(extract_records, extractor, options)
+            work = partial(run_chunk, extractor, options)
             if workers.rank:
-                workers.serve(extract)
+                workers.serve(work)
                 return Totals()
-            predict = partial(workers.predict, extract)
+            if workers.size > 1:
+                predict = partial(workers.predict, work)
+            else:
+                pool = stack.enter_context(Pool(extractor))
+                predict = partial(predict_locally, pool, options, not corpus.can_be_reread)
+                corpus = replace(corpus, map_files=partial(read_locally, pool))
         totals = run_job(
             corpus,
             predict,

@@ -5,21 +5,22 @@ torch is imported only where there are several, since an exported model runs wit
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from typing import Any
 
-from tercet.corpus.chunks import Chunk, Result, predict_chunk
+from tercet.corpus.chunks import Chunk, Result
 from tercet.errors import TercetError
-from tercet.runtime.failures import Extract
 
 # The others wait while the first process rereads the finished part of a corpus, however long.
 _PATIENCE = timedelta(days=7)
 # Where torchrun, Accelerate and the kinds of MPI put the number of processes.
 _SIZES = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
+
+Work = Callable[[Chunk], Result]
 
 
 @dataclass(frozen=True)
@@ -50,23 +51,22 @@ class Workers:
             if any(other != settings for other in everyone):
                 raise TercetError(f"the processes differ in their model or options: {everyone}")
 
-    def predict(self, extract: Extract, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Result]]:
+    def predict(self, work: Work, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Result]]:
         """In the first process: hand out a chunk each, and yield the results in order."""
         while dealt := list(islice(chunks, self.size)):
             mine = self._deal(dealt + [[]] * (self.size - len(dealt)))
-            yield from zip(dealt, self._collect(predict_chunk(extract, mine)), strict=False)
+            yield from zip(dealt, self._collect(work(mine)), strict=False)
 
-    def serve(self, extract: Extract) -> None:
+    def serve(self, work: Work) -> None:
         """In the other processes: predict what is handed out, until dismissed."""
         while (chunk := self._deal(None)) is not None:
-            self._collect(predict_chunk(extract, chunk))
+            self._collect(work(chunk))
 
     def dismiss(self) -> None:
-        self._deal([None] * self.size)
+        if self.size > 1:
+            self._deal([None] * self.size)
 
     def _deal(self, shares: list[Any] | None) -> Any:
-        if shares and self.size == 1:
-            return shares[0]
         mine = [None]
         with _exchange() as dist:
             dist.scatter_object_list(mine, shares, src=0)
@@ -74,9 +74,8 @@ class Workers:
 
     def _collect(self, mine: Result) -> list[Result]:
         results = [mine] * self.size
-        if self.size > 1:
-            with _exchange() as dist:
-                dist.gather_object(mine, None if self.rank else results, dst=0)
+        with _exchange() as dist:
+            dist.gather_object(mine, None if self.rank else results, dst=0)
         return results
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -51,7 +52,7 @@ def load(
         worker loads it anew on a device of its own.
     """
     extractor: Extractor
-    model = at_home(model)
+    model, files = at_home(model), None
     if is_schema(model):
         extractor = _load_schema(Path(model), device, int8, dtype, token)
     elif files := find_export(model, revision, token):
@@ -69,6 +70,7 @@ def load(
         int8=int8,
         dtype=dtype,
         revision=revision,
+        export_folder=files and files.resolve(),
     )
     return extractor
 
@@ -84,6 +86,8 @@ class Source:
     int8: bool
     dtype: str | None
     revision: str | None
+    # On the machine that loaded it, if it is an export.
+    export_folder: Path | None = None
 
     @lru_cache(maxsize=1)  # noqa: B019 (A worker gets the same pickle with each task.)
     def __call__(self) -> Extractor:
@@ -104,6 +108,16 @@ def source_of(extractor: Extractor) -> Source:
     if not isinstance(extractor.source, Source):
         raise TercetError("this needs the model's files: give its folder or Hub id as the model")
     return extractor.source
+
+
+def load_again_if_export(extractor: Extractor) -> Extractor:
+    """An export's threads are fixed when it is loaded. It stays as it is if its files have gone."""
+    source = extractor.source
+    if isinstance(source, Source) and (folder := source.export_folder):
+        with suppress(TercetError):
+            if source_of(again := load(folder, device="cpu")).fingerprint == source.fingerprint:
+                return again
+    return extractor
 
 
 def as_extractor(model: Model, **load_options: Any) -> Extractor:

@@ -23,8 +23,7 @@ CUDA = "CUDAExecutionProvider"
 def open_session(graph: Path, gpu: int | None = None) -> Any:
     """On the GPU of this number where the CUDA provider is installed and works, else on the CPU."""
     options = onnxruntime.SessionOptions()
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else usable_cores()
+    options.intra_op_num_threads = usable_cores()
     options.log_severity_level = 4  # Its errors are raised too.
     on_gpu = gpu is not None and CUDA in onnxruntime.get_available_providers()
     with redirect_stdout(sys.stderr):  # It prints why it falls back to the CPU.

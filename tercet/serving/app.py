@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from tercet.core.extractor import Extractor, Options
+from tercet.runtime.pool import Pool
 from tercet.serving.api_key import RequireKey
 from tercet.serving.batcher import Batcher
 from tercet.serving.label_studio import label_studio_routes
@@ -45,11 +46,12 @@ def make_app(
     precision: float | None = None,
     limits: Limits = Limits(),  # noqa: B008
     api_key: str | None = None,
+    pool: Pool | None = None,
 ) -> FastAPI:
-    """`threshold` or `precision` serves the requests that give neither."""
+    """`threshold` or `precision` serves the requests that give neither. `pool` shares the work."""
     defaults = extractor.options(threshold=threshold, precision=precision)
     metrics = Metrics()
-    batcher = Batcher(extractor, limits, metrics)
+    batcher = Batcher(extractor, pool, limits, metrics)
     app = FastAPI(
         title="Tercet",
         version=version("tercet"),

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ from fastapi import HTTPException, Request
 from tercet.core.document import Record
 from tercet.core.extractor import Extractor, Options
 from tercet.runtime.failures import error_record, extract_each, extract_records
+from tercet.runtime.pool import Pool, WorkerLostError
 from tercet.serving.limits import LEAST_TEXT_COST, Limits
 from tercet.serving.metrics import Metrics
 
@@ -29,25 +31,37 @@ LONGEST_WAIT = 0.1
 
 @dataclass(eq=False)
 class _Request:
-    texts: deque[str]
+    texts: list[str]
     options: Options
     answer: asyncio.Future[list[Record | str]]
-    outcomes: list[Record | str] = field(default_factory=list)
+    # How many of the texts have had their turn, and the outcomes so far by position.
+    taken: int = 0
+    outcomes: dict[int, Record | str] = field(default_factory=dict)
 
     def fail(self, status: int, cause: str) -> None:
         if not self.answer.done():
             self.answer.set_exception(HTTPException(status, cause))
 
 
-class Batcher:
-    """Runs the model on one thread, in turns. A turn takes a text from each waiting request, round
-    and round until it is full, so a short request need not wait for the end of a long one."""
+# Texts, by their request and their position in it.
+_Turn = list[tuple[_Request, int]]
 
-    def __init__(self, extractor: Extractor, limits: Limits, metrics: Metrics) -> None:
-        self._extractor, self._limits, self._metrics = extractor, limits, metrics
+
+class Batcher:
+    """Runs the model in turns, one at a time on each worker. A turn takes a text from each waiting
+    request, round and round until it is full, so a short request need not wait for the end of a
+    long one."""
+
+    def __init__(
+        self, extractor: Extractor, pool: Pool | None, limits: Limits, metrics: Metrics
+    ) -> None:
+        self._extractor, self._pool, self._limits, self._metrics = extractor, pool, limits, metrics
+        self._workers = pool.size if pool else 1
         self._thread = ThreadPoolExecutor(1, "tercet-model")
         self._requests: deque[_Request] = deque()
-        self._runner: asyncio.Task[None] | None = None
+        # The turns under way, and how many workers' cores each takes.
+        self._turns: dict[asyncio.Task[None], int] = {}
+        self._arrivals = 0
         self._arrived = asyncio.Event()
         self._queued = 0
         self._turn_size = TURN_CHARACTERS_PER_TOKEN * extractor.backend.batch_tokens
@@ -84,12 +98,12 @@ class Batcher:
         cost = sum(map(_cost, texts))
         if self._queued and self._queued + cost > self._limits.queue:
             raise HTTPException(429, "the queue is full; try again", {"Retry-After": "1"})
-        request = _Request(deque(texts), options, asyncio.get_running_loop().create_future())
+        request = _Request(texts, options, asyncio.get_running_loop().create_future())
         self._requests.append(request)
-        self._arrived.set()
-        if self._runner is None or self._runner.done():
-            self._runner = asyncio.create_task(self._run())
         self._queued += cost
+        self._arrivals += 1
+        self._arrived.set()
+        self._start_turns()
         watcher = asyncio.create_task(_give_up_with(client, request)) if client else None
         try:
             return await request.answer
@@ -98,44 +112,55 @@ class Batcher:
             if watcher:
                 watcher.cancel()
 
-    async def _run(self) -> None:
-        while self._requests:
-            started, turns = time.monotonic(), self._next_turn()
-            for options, turn in turns.items():
-                await self._answer(turn, options)
-            answered = {r for turn in turns.values() for r, _ in turn if r.answer.done()}
-            await self._gather(len(answered), WAIT_SHARE * (time.monotonic() - started))
+    def _start_turns(self, ended: asyncio.Task[None] | None = None) -> None:
+        if ended:
+            del self._turns[ended]
+        while self._requests and sum(self._turns.values()) < self._workers:
+            # A few texts are done sooner by the model's own threads, on all the cores.
+            here = self._workers == 1 or (
+                not self._turns
+                and sum(len(r.texts) - r.taken for r in self._requests) <= math.isqrt(self._workers)
+            )
+            cores = self._workers if here else 1
+            room = min(self._turn_size, self._queued * cores / self._workers)
+            task = asyncio.create_task(self._run(self._next_turn(room), here))
+            task.add_done_callback(self._start_turns)
+            self._turns[task] = cores
+
+    async def _run(self, turns: dict[Options, _Turn], here: bool) -> None:
+        started = time.monotonic()
+        for options, turn in turns.items():
+            await self._answer(turn, options, here)
+        answered = {r for turn in turns.values() for r, _ in turn if r.answer.done()}
+        await self._gather(len(answered), WAIT_SHARE * (time.monotonic() - started))
 
     async def _gather(self, more: int, seconds: float) -> None:
         """Clients that were just answered tend to ask again at once. Starting without them would
         split the clients into two groups that take turns, with batches half as large."""
-        expected = len(self._requests) + more
+        expected = self._arrivals + more
         await asyncio.sleep(0)  # Those answered leave the queue.
         with suppress(TimeoutError):
             async with asyncio.timeout(min(seconds, LONGEST_WAIT)):
-                while len(self._requests) < expected and self._queued < self._turn_size:
+                while self._arrivals < expected and self._queued < self._workers * self._turn_size:
                     self._arrived.clear()
                     await self._arrived.wait()
 
-    def _next_turn(self) -> dict[Options, list[tuple[_Request, str]]]:
+    def _next_turn(self, room: float) -> dict[Options, _Turn]:
         turn = defaultdict(list)
-        room = self._turn_size
-        while self._requests and room > 0:
+        while self._requests and (room > 0 or not turn):
             request = self._requests.popleft()
             if not request.answer.done():
-                text = request.texts.popleft()
-                turn[request.options].append((request, text))
-                room -= _cost(text)
-                if request.texts:
+                turn[request.options].append((request, request.taken))
+                room -= _cost(request.texts[request.taken])
+                request.taken += 1
+                if request.taken < len(request.texts):
                     self._requests.append(request)
         return turn
 
-    async def _answer(self, turn: list[tuple[_Request, str]], options: Options) -> None:
+    async def _answer(self, turn: _Turn, options: Options, here: bool) -> None:
         self._metrics.batch.observe(len(turn))
-        extract = partial(extract_records, self._extractor, options)
-        work = partial(extract_each, extract, [text for _, text in turn])
         try:
-            outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, work)
+            outcomes = await self._extract(options, [r.texts[at] for r, at in turn], here)
         except Exception as error:
             self._last_turn_failed, cause = True, str(error) or type(error).__name__
             logger.error("error: %s", cause)
@@ -143,11 +168,24 @@ class Batcher:
                 request.fail(500, cause)
             return
         self._last_turn_failed = False
-        for (request, _), outcome in zip(turn, outcomes, strict=True):
-            request.outcomes.append(outcome)
-        for request, _ in turn:
-            if not request.texts and not request.answer.done():
-                request.answer.set_result(request.outcomes)
+        for (request, at), outcome in zip(turn, outcomes, strict=True):
+            request.outcomes[at] = outcome
+            if len(request.outcomes) == len(request.texts) and not request.answer.done():
+                request.answer.set_result([each for _, each in sorted(request.outcomes.items())])
+
+    async def _extract(self, options: Options, texts: list[str], here: bool) -> list[Record | str]:
+        if self._pool and not here:
+            try:
+                return await asyncio.wrap_future(self._pool.submit(_outcomes, options, texts))
+            except WorkerLostError as error:
+                logger.error("The server goes on without its workers, since %s", error)
+                self._workers = 1
+        work = partial(_outcomes, self._extractor, options, texts)
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+
+def _outcomes(extractor: Extractor, options: Options, texts: list[str]) -> list[Record | str]:
+    return extract_each(partial(extract_records, extractor, options), texts)
 
 
 async def _give_up_with(client: Request, request: _Request) -> None:

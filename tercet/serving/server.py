@@ -1,13 +1,14 @@
 """`tercet.serve`: a model behind an HTTP API."""
 
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from ipaddress import ip_address
 from pathlib import Path
 
-from tercet.errors import TercetError, option
+from tercet.errors import TercetError, command_line, option
 from tercet.extras import needs_extra
 from tercet.runtime.loading import Model, as_extractor
+from tercet.runtime.pool import Pool
 from tercet.serving.limits import Limits
 
 KEY_VARIABLE = "TERCET_API_KEY"
@@ -49,16 +50,23 @@ def serve(
         from tercet.serving.listening import listen, run
 
     key = required_key(host, allow_no_key)
-    with listen(host, port) as listener:  # First, as a model takes seconds to load.
+    # The port first, as a model takes seconds to load.
+    with listen(host, port) as listener, ExitStack() as stack:
+        extractor = as_extractor(model, device=device, int8=int8, dtype=dtype)
+        pool = stack.enter_context(Pool(extractor))
         app = make_app(
-            as_extractor(model, device=device, int8=int8, dtype=dtype),
+            extractor,
             Path(model).resolve().name if isinstance(model, str | Path) else "model",
             threshold=threshold,
             precision=precision,
             limits=Limits(max_texts, max_characters, max_queue),
             api_key=key,
+            pool=pool if pool.can_predict else None,
         )
-        run(app, listener)
+        with command_line(False):  # A client sends fields, however the server was started.
+            if pool.can_predict:
+                pool.start()
+            run(app, listener)
 
 
 def required_key(host: str, allow_no_key: bool) -> str | None:

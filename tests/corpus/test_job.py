@@ -13,7 +13,6 @@ import pytest
 from tercet.corpus import chunks
 from tercet.corpus.job import run_job
 from tercet.corpus.journal import Totals
-from tercet.corpus.workers import Workers
 from tercet.data import iter_records
 from tercet.data.corpus import open_corpus
 from tercet.errors import TercetError
@@ -43,7 +42,11 @@ class Extractor:
 
 
 def run(source, output, extract=None, settings=SETTINGS, characters=10**6, **options):
-    predict = partial(Workers().predict, extract or Extractor())
+    extract = extract or Extractor()
+
+    def predict(pending):
+        return ((chunk, chunks.predict_chunk(extract, chunk)) for chunk in pending)
+
     corpus = open_corpus(source)
     return run_job(
         corpus, predict, output, settings=settings, chunk_characters=characters, **options
