@@ -9,8 +9,8 @@ import argparse
 import random
 from pathlib import Path
 
+import tercet
 from tercet.data import read_annotations
-from tercet.data.writing import save_records
 
 
 def main() -> None:
@@ -30,8 +30,8 @@ def main() -> None:
     dev, test = len(calm) - options.test - options.dev, len(calm) - options.test
     for split, added in (("train", calm[:dev]), ("dev", calm[dev:test])):
         documents = read_annotations(options.data / f"{split}.json").documents
-        save_records(documents + added, options.output / f"{split}.json")
-    save_records(calm[test:], options.output / "unrelated-test.json")
+        tercet.convert(documents + added, output=options.output / f"{split}.json")
+    tercet.convert(calm[test:], output=options.output / "unrelated-test.json")
 
 
 if __name__ == "__main__":

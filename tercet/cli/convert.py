@@ -6,7 +6,7 @@ from typing import Any
 import tercet
 from tercet.cli.groups import OVERWRITE, READING_ANNOTATIONS
 from tercet.cli.options import argument, option, takes
-from tercet.data.writers import Target
+from tercet.data.converting import Target
 
 
 @takes(
@@ -16,7 +16,7 @@ from tercet.data.writers import Target
         "The file to write, or a folder for brat; standard output by default.",
         flags=["--output", "-o"],
     ),
-    to=option(Target, "The format to write.", Target.RECORDS, case_sensitive=False),
+    to=option(Target, "The format to write.", "records", case_sensitive=False),
     overwrite=OVERWRITE,
     **READING_ANNOTATIONS,
 )

@@ -2,7 +2,7 @@
 
 from tercet.cli.options import Declared, argument, option, panel, switch
 from tercet.data import FORMATS
-from tercet.data.corpus import InputFormat
+from tercet.data.corpus.reading import InputFormat
 from tercet.metric.triple_f1.matching import Mode
 
 # 1 is a job that stopped and 2 a mistake in the command line.

@@ -64,6 +64,8 @@ class Draft:
     page_starts: tuple[int, ...] = ()
     # Why `predict` could not read the text.
     error: str | None = None
+    # The first of the given offsets that cut through a word.
+    inside_word: Span | None = None
 
     @property
     def arguments(self) -> list[Mention]:

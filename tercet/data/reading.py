@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypedDict, Unpack
 
 from tercet.core.document import Document
@@ -106,20 +106,20 @@ class AnnotationStream(Annotations):
 
     def _resolve(self, draft: Draft) -> Document | None:
         self._unrelated.separate(draft)
-        resolved = resolve(draft)
-        if resolved.inside_word and Cause.INSIDE_WORD not in self.notes:
-            start, end = resolved.inside_word
+        document = resolve(draft)
+        if draft.inside_word and Cause.INSIDE_WORD not in self.notes:
+            start, end = draft.inside_word
             around = draft.text[max(start - 12, 0) : end + 12]
             self.caveats.append(
                 f"some offsets fall inside a word, first at {draft.origin}: "
                 f"{show(draft.text[start:end])} in {show(around)}. Unless that is meant, they are "
                 "shifted, or the text was changed after it was annotated."
             )
-        if resolved.document and draft.notes:
+        if document and draft.notes:
             self.notes.update(draft.notes)
         for lost in draft.lost:
             self._take(lost)
-        return resolved.document
+        return document
 
     def _refuse_faults(self) -> None:
         if self._faults and not (self._texts and self._skip_invalid):
@@ -175,17 +175,12 @@ def read_annotations(source: Source, **reading: Unpack[AnnotationOptions]) -> An
     )
 
 
-def iter_records(
-    source: Source,
-    *,
-    on_error: Callable[[Document, str], None] | None = None,
-    textless: bool = False,
-) -> Iterator[Document]:
+def iter_records(source: Source, *, textless: bool = False) -> Iterator[Document]:
     """Stream Tercet records, such as predictions, or a table with a row for each triple.
 
     `source` is what `read_annotations` takes, but no size limit applies. The stream ends at the
     first malformed row, with a `TercetError` that lists it and all later ones. A text that
-    `predict` could not read is an empty document with an `error`, which `on_error` is also given.
+    `predict` could not read is an empty document with an `error`.
 
     An extractor's plain result, a list of triples or a list of such lists, lacks its texts. With
     `textless` it gives documents whose text is empty, and otherwise it is refused.
@@ -194,13 +189,11 @@ def iter_records(
     lost: list[Lost] = []
     for item in open_records(data, textless=textless):
         if isinstance(draft := item, Draft):
-            item = resolve(draft, limited=False).document or ""
+            item = resolve(draft, limited=False) or ""
             lost += draft.lost
         elif isinstance(item, Lost):
             lost.append(item)
         if isinstance(item, Document) and not lost:
-            if item.error and on_error:
-                on_error(item, item.error)
             yield item
     if lost:
         raise TercetError(report(f"{data.name} (records format)", lost))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,28 +15,25 @@ from tercet.data.mentions import Finder, Found, closest_pair, is_whole, nested
 from tercet.data.offsets import StrayError, checked_span
 
 
-class Resolved(NamedTuple):
-    # None when the text's own row is malformed, or all of its triples' rows are.
-    document: Document | None = None
-    # The first of the given offsets that cut through a word.
-    inside_word: Span | None = None
+def resolve(draft: Draft, *, limited: bool = True) -> Document | None:
+    """What is changed or left out goes into the draft's `notes` and `lost`.
 
-
-def resolve(draft: Draft, *, limited: bool = True) -> Resolved:
-    """What is changed or left out goes into the draft's `notes` and `lost`."""
+    There is no document when the text's own row is malformed, or all of its triples' rows are.
+    """
     if limited and (over := limits.excess(len(draft.text), len(draft.links), len(draft.mentions))):
         _refuse(draft, [over])
-        return Resolved()
+        return None
     places = _Places(draft.text)
     _add_unrelated(draft, places)
     faults = places.add(draft.mentions + draft.arguments)
     if faults and not _survives(draft, faults):
-        return Resolved()
+        return None
     triples, entities = _build(draft, places)
     cut = [span for span in {s[0] for s in places.given.values()} if not is_whole(draft.text, span)]
     draft.notes += [Cause.INSIDE_WORD] * len(cut)
+    draft.inside_word = min(cut, default=None)
     rest = draft.id, draft.origin, draft.fields, draft.page_starts, draft.error
-    return Resolved(Document(draft.text, triples, entities, *rest), min(cut) if cut else None)
+    return Document(draft.text, triples, entities, *rest)
 
 
 def _refuse(draft: Draft, details: Iterable[str]) -> None:

@@ -20,11 +20,6 @@ def write_records(documents: Iterable[Document], stream: IO[bytes]) -> None:
         stream.write(f"{json.dumps(document.to_record(), ensure_ascii=False)}\n".encode())
 
 
-def save_records(documents: Iterable[Document], path: Path, inputs: Iterable[Path] = ()) -> None:
-    with output_stream(path, inputs) as stream:
-        write_records(documents, stream)
-
-
 @contextmanager
 def output_stream(
     path: str | os.PathLike[str] | None, inputs: Iterable[Path] = (), overwrite: bool = False

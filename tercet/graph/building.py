@@ -100,13 +100,13 @@ def build_graph(  # type: ignore[misc]  # The overloads leave the options to thi
 
     bad = 0
 
-    def skip(document: Document, cause: str) -> None:
+    def noted(document: Document) -> Document:
         nonlocal bad
-        if not bad:
+        if (cause := document.error) and (bad := bad + 1) == 1:
             logger.warning("%s has no triples, as its document was bad: %s", document.origin, cause)
-        bad += 1
+        return document
 
-    documents = iter_records(records, on_error=skip, textless=not sentences)
+    documents = map(noted, iter_records(records, textless=not sentences))
     with merged(statements(documents, linker, min_score, sentences), linker, min_count) as store:
         if output is None:
             return to_networkx(store.view())

@@ -53,7 +53,7 @@ def locate(schema: Schema, text: str, answer: str) -> Labels:
     outcomes = [_link(schema, finder, claim) for claim in dict.fromkeys(claims)]
     links = [outcome for outcome in outcomes if isinstance(outcome, Link)]
     # The reader of annotated data chooses among a string's places, here as there.
-    if (document := resolve(Draft("", text, links)).document) is None:
+    if (document := resolve(Draft("", text, links))) is None:
         raise ValueError("the answer has more triples than a text may have")
     record = document.to_record()
     dropped = Counter(outcome.value for outcome in outcomes if isinstance(outcome, Dropped))

@@ -12,10 +12,11 @@ from tercet.core.document import Document
 from tercet.core.extractor import Extractor
 from tercet.data import Source
 from tercet.data.annotations import counted
+from tercet.data.converting import writer_for
 from tercet.data.corpus import Corpus, CorpusOptions, open_corpus
 from tercet.data.corpus.sampling import FEWEST_LETTERS, MOST_CHARACTERS, sample_sentences
 from tercet.data.fields import UNTYPED
-from tercet.data.writers import doccano, label_studio, review
+from tercet.data.writers import label_studio
 from tercet.data.writing import output_stream
 from tercet.errors import TercetError, option
 from tercet.labelling.choosing import choose, read_pool
@@ -28,7 +29,7 @@ logger = logging.getLogger(__name__)
 POOL = 20_000
 POOL_SECONDS = 120
 
-_WRITERS = {"csv": review.write, "label-studio": label_studio.write, "doccano": doccano.write}
+_TOOLS = ("csv", "label-studio", "doccano")
 
 
 def suggest(
@@ -114,16 +115,13 @@ def suggest(
 
 def _target(output: Path, to: str | None, inputs: list[Corpus]) -> tuple[list[Path], Any]:
     """The files to write, and the writer of the first."""
-    suffix = output.suffix.lower()
-    to = to or ("csv" if suffix in (".csv", ".xlsx") else None)
-    if to not in _WRITERS:
-        raise TercetError(f"say what {output} is for, with {option('to')}: {', '.join(_WRITERS)}")
-    if suffix == ".xlsx" and to != "csv":
-        raise TercetError(f"a file for {to} is not a workbook; choose another {option('output')}")
+    to = to or ("csv" if output.suffix.lower() in (".csv", ".xlsx") else "")
+    if to not in _TOOLS:
+        raise TercetError(f"say what {output} is for, with {option('to')}: {', '.join(_TOOLS)}")
     files = [output, Path(f"{output}.xml")] if to == "label-studio" else [output]
     if read := [path for path in files if any(source.includes(path) for source in inputs)]:
         raise TercetError(f"{read[0]} is part of the input; choose another {option('output')}")
-    return files, review.write_workbook if suffix == ".xlsx" else _WRITERS[to]
+    return files, writer_for(to, output)
 
 
 def _sources(done: Any) -> list[Source]:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Unpack
 from tercet.core.document import Document
 from tercet.data import AnnotationOptions, AnnotationStream, Source, read_annotations
 from tercet.data.annotations import counted, listed
+from tercet.data.disk_list import on_disk
 from tercet.errors import TercetError, option
-from tercet.metric.disk_list import on_disk
 from tercet.metric.pairing import iter_pairs
 from tercet.metric.scorer import Scorer, choose_mode
 from tercet.metric.threshold import (

@@ -10,8 +10,8 @@ from itertools import chain, takewhile
 from tercet.core.document import Document
 from tercet.data import Source, iter_records, source_files
 from tercet.data.annotations import counted
+from tercet.data.disk_list import on_disk
 from tercet.errors import TercetError
-from tercet.metric.disk_list import on_disk
 from tercet.storage.job_state import is_unfinished
 
 logger = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from loopback_hub import loopback_hub
 from tercet.data import read_annotations
 from tercet.data.corpus import reading
 from tercet.data.corpus.input_text import MAX_CHARACTERS
-from tercet.data.corpus.reading import InputFormat, open_corpus
+from tercet.data.corpus.reading import open_corpus
 from tercet.errors import TercetError, command_line
 
 S = "Norvane bought Teltrix."
@@ -110,7 +110,7 @@ def test_parquet(tmp_path):
         (JSON_LINES, None, PAIRS),
         (json.dumps(RECORDS), None, PAIRS),
         (f"[1] {S}\n", None, [(1, f"[1] {S}")]),
-        (f"id,text\na,{S}\n", InputFormat.CSV, PAIRS[:1]),
+        (f"id,text\na,{S}\n", "csv", PAIRS[:1]),
         ("", None, []),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 
 from tercet.data import Cause, iter_records, read_annotations
-from tercet.data.writing import save_records
+from tercet.data.converting import convert
 
 # The format, then for each file its texts and the triples that it lists.
 SETS = {
@@ -39,7 +39,7 @@ def test_a_public_file_converts_with_its_published_counts(shared_data, tmp_path,
         assert kept == 1581
 
     sample = annotations.documents[:500]
-    save_records(sample, tmp_path / "records.jsonl")
+    convert(sample, output=tmp_path / "records.jsonl")
     assert list(iter_records(tmp_path / "records.jsonl")) == sample
 
 
@@ -54,7 +54,7 @@ def test_a_corpus_of_documents_gives_one_triple_for_each_fact(shared_data, tmp_p
     annotations = read_annotations(shared_data.parent / "corpora" / name)
     assert (annotations.format, *annotations.totals()) == counts
     sample = annotations.documents[:60]
-    save_records(sample, tmp_path / "records.jsonl")
+    convert(sample, output=tmp_path / "records.jsonl")
     assert list(iter_records(tmp_path / "records.jsonl")) == sample
 
 

@@ -52,7 +52,7 @@ def test_the_short_way_agrees_with_the_long_way_or_gives_up(row):
     assert records.short_way(records.from_line(json.dumps(row)) or row, "", gold=True) == document
     if document:
         draft = next(records.RECORDS.read(Field(row), ""))
-        assert (resolve(draft).document, draft.notes, draft.lost) == (document, [], [])
+        assert (resolve(draft), draft.notes, draft.lost) == (document, [], [])
 
 
 def test_what_tercet_writes_takes_the_short_way():
@@ -76,10 +76,9 @@ def test_records_are_read_from_a_folder_of_parquet_files_with_their_errors(tmp_p
     bad = {"id": "n2", "text": "", "triples": [], "error": "too long"}
     for name in ("a", "b"):
         pq.write_table(pa.Table.from_pylist([good, bad]), tmp_path / f"{name}.parquet")
-    errors = []
-    documents = list(iter_records(tmp_path, on_error=lambda d, cause: errors.append((d.id, cause))))
+    documents = list(iter_records(tmp_path))
     assert [document.to_record() for document in documents[::2]] == [ROW] * 2
-    assert errors == [("n2", "too long")] * 2
+    assert [(d.id, d.error) for d in documents[1::2]] == [("n2", "too long")] * 2
 
 
 def test_a_stream_reads_no_further_than_it_has_to_and_keeps_no_document():

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tercet.core.document import Document, Entity, Triple
+from tercet.data.disk_list import on_disk
 from tercet.errors import TercetError
 from tercet.metric import MODES, compare, f1_interval, score
-from tercet.metric.disk_list import on_disk
 from tercet.metric.pairing import iter_pairs
 from tercet.metric.scorer import Scorer
 

@@ -5,11 +5,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from tercet.data.corpus.annotated import annotated_texts, reader_for
 from tercet.data.corpus.fields import Fields
@@ -40,19 +39,13 @@ logger = logging.getLogger(__name__)
 MAX_LINE = 13 * MAX_CHARACTERS
 
 
-class InputFormat(StrEnum):
-    JSON = "json"
-    TEXT = "text"
-    CSV = "csv"
-    TSV = "tsv"
-    PARQUET = "parquet"
-
-
+InputFormat = Literal["json", "text", "csv", "tsv", "parquet"]
+_INPUT_FORMATS = get_args(InputFormat)
 _FORMATS = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), InputFormat.JSON),
-    **dict.fromkeys((*TEXT_SUFFIXES, ".sent", ""), InputFormat.TEXT),
-    **dict.fromkeys((".csv", *EXCEL_SUFFIXES), InputFormat.CSV),
-    ".tsv": InputFormat.TSV,
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
+    **dict.fromkeys((*TEXT_SUFFIXES, ".sent", ""), "text"),
+    **dict.fromkeys((".csv", *EXCEL_SUFFIXES), "csv"),
+    ".tsv": "tsv",
 }
 
 
@@ -100,8 +93,8 @@ class Corpus:
                 f"give {option('document', True)} or {option('lines', True)}, not both"
             )
         self.format = None if self.input_format is None else self.input_format.lower()
-        if self.format not in (None, *InputFormat):
-            raise TercetError(f"{option('input_format')} is one of {', '.join(InputFormat)}")
+        if self.format not in (None, *_INPUT_FORMATS):
+            raise TercetError(f"{option('input_format')} is one of {', '.join(_INPUT_FORMATS)}")
         if isinstance(self.source, os.PathLike):
             self.source = os.fspath(self.source)
         keep = [self.keep_field] if isinstance(self.keep_field, str) else self.keep_field or ()
@@ -118,7 +111,7 @@ class Corpus:
             raise TercetError(f"{self.source}: no such file or folder") from None
         if isinstance(opened, Folder):
             self._refuse_fields(opened.name)
-            if self.format not in (None, InputFormat.TEXT):
+            if self.format not in (None, "text"):
                 raise TercetError(
                     f"{opened.name}: a folder is read as text files, not {self.format}"
                 )
@@ -127,7 +120,7 @@ class Corpus:
                 raise TercetError(f"{flag} is for one file, and {opened.name} is a folder")
             read = partial(file_in_folder, opened.path, self.encoding)
             return iter(self.map_files(read, document_files(opened, self.folder_suffixes)))
-        if self.format == InputFormat.PARQUET and isinstance(opened, TextFile):
+        if self.format == "parquet" and isinstance(opened, TextFile):
             if opened.path is None:
                 raise TercetError("Parquet cannot be read from standard input; name the file")
             opened = from_parquet(opened.name, {opened.name: opened.path})
@@ -189,7 +182,7 @@ class Corpus:
     def _file(self, file: TextFile) -> Iterator[InputText]:
         format_ = self.format or _FORMATS.get(file.suffix)
         is_markup = format_ is None and file.suffix in DOCUMENT_SUFFIXES
-        if format_ not in (None, InputFormat.TEXT) or (is_markup and self.lines):
+        if format_ not in (None, "text") or (is_markup and self.lines):
             self._refuse_document(file)
         if self.document or self.lines or is_markup:
             return self._plain_text(file, whole=not self.lines)
@@ -199,17 +192,17 @@ class Corpus:
             if kind in LINE_FORMATS or (format_ is None and standoff_format(file.path)):
                 self._refuse_fields(file.name)
                 return annotated_texts(Reader().open(file))
-            format_ = {"json": InputFormat.JSON, "table": InputFormat.CSV}.get(kind or "", format_)
+            format_ = kind or format_
         if format_ is None:
             raise TercetError(
                 f"{file.name}: cannot tell how to read a {file.suffix} file; "
-                f"give {option('input_format', '|'.join(InputFormat))}"
+                f"give {option('input_format', '|'.join(_INPUT_FORMATS))}"
             )
-        if format_ == InputFormat.JSON:
+        if format_ == "json":
             return self._documents(file.name, json_rows(file))
-        if format_ == InputFormat.TEXT:
+        if format_ == "text":
             return self._plain_text(file, whole=False)
-        rows = self._table(file, "\t" if format_ == InputFormat.TSV else ",")
+        rows = self._table(file, "\t" if format_ == "tsv" else ",")
         # Of all tables, only SemEval's has a text that is not the cell itself.
         return self._documents(file.name, rows, only="semeval")
 

@@ -32,7 +32,6 @@ class Sample:
     sentences: int = 0
     done: int = 0
     unfit: int = 0
-    bad_documents: int = 0
 
 
 def sample_sentences(
@@ -58,7 +57,6 @@ def sample_sentences(
     for document in documents:
         if document.error:
             logger.warning("Left out id %r (%s): %s", document.id, document.origin, document.error)
-            sample.bad_documents += 1
         all_done = bool(finished) and _letters(document.text) in finished
         whole = document.text
         spans = passage_spans(whole, passage) if passage else sentence_spans(whole, abbreviations)

@@ -1,17 +1,7 @@
 """Documents in the formats of annotation tools. Each is read back by its reader in `formats`."""
 
-from enum import StrEnum
-
 from tercet.core.document import Document, Entity
 from tercet.data.fields import UNTYPED
-
-
-class Target(StrEnum):
-    RECORDS = "records"
-    CSV = "csv"
-    LABEL_STUDIO = "label-studio"
-    DOCCANO = "doccano"
-    BRAT = "brat"
 
 
 def numbered(document: Document) -> tuple[list[tuple[Entity, str]], list[tuple[int, str, int]]]:

@@ -1,4 +1,4 @@
-"""Documents kept on disk, for files that are too large to hold and cannot be read in step."""
+"""Documents kept on disk, for data that is too large to hold and must be read more than once."""
 
 from array import array
 from collections.abc import Iterable, Iterator
