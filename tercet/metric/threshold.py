@@ -28,16 +28,16 @@ def best_point(curve: Iterable[Scores]) -> Scores | None:
 
 def point_for_precision(curve: Iterable[Scores], precision: float) -> Scores:
     """The point with the best recall that reaches `precision`, with the intervals of its rates."""
-    from tercet.metric.uncertainty import share_interval  # Brings numpy.
+    from scipy.stats import binomtest  # Slow to import.
 
     points = [point for point in curve if point["correct"]]
     if reaching := [point for point in points if point["precision"] >= precision]:
         point = max(reaching, key=lambda each: each["correct"])
-        return point | {
-            "wanted": precision,
-            "precision_interval": list(share_interval(point["correct"], point["predicted"])),
-            "recall_interval": list(share_interval(point["correct"], point["gold"])),
-        }
+        # Wilson's, which unlike a bootstrap's is wide for 3 hits of 3.
+        for rate, total in (("precision", "predicted"), ("recall", "gold")):
+            ends = binomtest(point["correct"], point[total]).proportion_ci(method="wilson")
+            point[f"{rate}_interval"] = list(map(float, ends))
+        return point | {"wanted": precision}
     refusal = f"no threshold reaches a precision of {precision:g} on this data"
     if not points:
         raise TercetError(f"{refusal}: the model finds no right triple in it")

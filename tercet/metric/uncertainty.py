@@ -5,7 +5,6 @@ many texts there are of each kind. That is much quicker than drawing texts, need
 them, and gives the same result for any order of the file.
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -20,14 +19,6 @@ def interval(texts: Texts, left_out: int, seed: int = 0) -> tuple[float, float]:
     """The 95% interval of F1. `texts` counts (right, wrong)."""
     totals = _bootstrap(*_arrays(texts, 2), np.random.default_rng(seed))
     return _middle_95(_f1(totals, left_out))
-
-
-def share_interval(hits: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval. Unlike a bootstrap's, it is wide for 3 hits of 3."""
-    z = 1.959964
-    middle, spread = hits + z**2 / 2, z * math.sqrt(hits * (total - hits) / total + z**2 / 4)
-    weight = total + z**2
-    return max((middle - spread) / weight, 0.0), min((middle + spread) / weight, 1.0)
 
 
 def paired_test(texts: Texts, left_out: int, seed: int = 0) -> dict[str, Any]:

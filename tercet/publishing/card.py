@@ -1,13 +1,11 @@
 """The model card that each run writes."""
 
 import re
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tercet.core.calibration import threshold_for
 from tercet.publishing.summary import RunSummary
@@ -24,7 +22,15 @@ _PAPERS = {
 
 
 def write_card(folder: str | Path, summary: RunSummary) -> None:
-    body = _template().render(
+    environment = Environment(
+        loader=PackageLoader("tercet.publishing", ""),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(code=_code, cell=_cell, percent=_percent, number=_number, repr=repr)
+    body = environment.get_template("card.md.jinja").render(
         run=summary, paper=_PAPERS.get(summary.model), precisions=_precisions(summary)
     )
     ModelCard(f"---\n{_metadata(summary).to_yaml()}\n---\n\n{body}").save(Path(folder) / CARD_FILE)
@@ -34,16 +40,6 @@ def is_card(path: Path) -> bool:
     """Whether `write_card` wrote this file, going by the tag in its metadata."""
     metadata = path.read_text(encoding="utf-8-sig").partition("\n---")[0]
     return metadata.startswith("---") and "- tercet" in metadata.splitlines()
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters.update(code=_code, cell=_cell, percent=_percent, number=_number, repr=repr)
-    template = files("tercet.publishing").joinpath("card.md.jinja").read_text(encoding="utf-8")
-    return environment.from_string(template)
 
 
 def _precisions(run: RunSummary) -> dict[float, list[float]]:

@@ -3,7 +3,6 @@ import pytest
 from scipy import stats
 
 from tercet.metric import compare, f1_interval, score
-from tercet.metric.uncertainty import share_interval
 
 RIGHT, WRONG = [["A", "r", "B"]], [["B", "r", "A"]]
 
@@ -26,12 +25,6 @@ def test_the_interval_agrees_with_scipys_bootstrap_over_texts():
     assert low < score(predictions, gold)["f1"] < high
     assert f1_interval(predictions[::-1], gold[::-1]) == (low, high)
     assert f1_interval(predictions, gold, seed=1) != (low, high)
-
-
-@pytest.mark.parametrize("hits, total", [(0, 4), (3, 3), (12, 14), (800, 1000)])
-def test_the_interval_of_a_share_is_wilsons(hits, total):
-    expected = stats.binomtest(hits, total).proportion_ci(method="wilson")
-    assert share_interval(hits, total) == pytest.approx(tuple(expected), abs=1e-6)
 
 
 @pytest.mark.parametrize("texts, f1", [([], 0), ([[]], 0), ([RIGHT] * 3, 1)])

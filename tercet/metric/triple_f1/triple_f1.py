@@ -13,25 +13,14 @@ from .facts import Facts, read_facts
 from .matching import check_mode, read_pairs
 from .scores import Scores, tally
 
-_DESCRIPTION = """\
-Micro precision, recall and F1 over the distinct (subject, relation, object) triples of each text.
-"""
-
 _INPUTS = """
+The metric's card, README.md, lists every shape of input, the modes and the keys of the result.
+
 Args:
-    predictions, references: one item per text, either a list of triples or a record with
-        "triples" and, optionally, "entities". A triple is [subject, relation, object] or a dict
-        with those keys. A subject or object is a string, or a dict with "text" and, optionally,
-        "start", "end", "type" and "entity". A reference may have "sentence_starts", a list of
-        offsets. Other keys are ignored.
-    mode: what both arguments must share with the gold: "exact" (default, the whole text),
-        "boundaries" (offsets), "strict" (offsets and entity type), "first-word", "last-word",
-        or "entity" (their cluster of mentions).
+    predictions, references: for each text, a list of [subject, relation, object], or a record.
+    mode: what both arguments must share with the gold. The default, "exact", is their whole text.
 Returns:
-    precision, recall, f1 (0 to 1); gold, predicted, correct, records; mode; left_out (0);
-    false_per_negative; and the breakdowns macro, entities, per_relation, by_overlap and
-    by_triple_count.
-    The mode "entity" adds by_distance and whole_clusters.
+    precision, recall and f1, from 0 to 1, with their counts and breakdowns.
 Examples:
     >>> scores = metric.compute(
     ...     predictions=[[["Norvane", "acquired", "Teltrix"], ["Teltrix", "acquired", "Norvane"]]],
@@ -50,7 +39,7 @@ class TripleF1(evaluate.Metric):
         # so each item is stored as a JSON string.
         stored = datasets.Value("string")
         return evaluate.MetricInfo(
-            description=_DESCRIPTION,
+            description="Micro precision, recall and F1 over the distinct triples of each text.",
             citation="",
             inputs_description=_INPUTS,
             features=datasets.Features({"predictions": stored, "references": stored}),
