@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ class Result:
     lines: list[bytes]
     triples: int
     failures: list[Failure]
+    # What the chunk added to its extractor's `counts`, wherever that runs.
+    counts: Counter[str] = field(default_factory=Counter)
 
 
 def split_into_chunks(documents: Iterable[InputText], most_characters: int) -> Iterator[Chunk]:
@@ -53,7 +56,9 @@ def fingerprint(chunk: Iterable[InputText]) -> str:
 
 
 def run_chunk(extractor: Extractor, options: Options, chunk: Chunk) -> Result:
-    return predict_chunk(partial(extract_records, extractor, options), chunk)
+    before = extractor.counts.copy()
+    result = predict_chunk(partial(extract_records, extractor, options), chunk)
+    return replace(result, counts=extractor.counts - before)
 
 
 def predict_chunk(extract: Extract, chunk: Chunk) -> Result:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from typing import Any, Unpack
 
 from tercet.core.document import Record
 from tercet.core.extractor import Extractor
-from tercet.corpus.chunks import run_chunk
+from tercet.corpus.chunks import Chunk, Result, run_chunk
 from tercet.corpus.job import PredictChunks, Stream, run_job
 from tercet.corpus.journal import Totals
 from tercet.corpus.local import predict_locally, read_locally
@@ -139,16 +140,25 @@ def predict_corpus(
                 corpus = replace(corpus, map_files=partial(read_locally, pool))
         totals = run_job(
             corpus,
-            predict,
+            partial(_with_remarks, extractor, predict),
             output,
             settings=settings,
             chunk_characters=extractor.chunk_characters,
             overwrite=overwrite,
         )
         workers.dismiss()
-        for remark in extractor.remarks():
-            logger.warning(remark)
         return totals
+
+
+def _with_remarks(
+    extractor: Extractor, predict: PredictChunks, chunks: Iterator[Chunk]
+) -> Iterator[tuple[Chunk, Result]]:
+    counts = Counter[str]()
+    for chunk, result in predict(chunks):
+        counts += result.counts
+        yield chunk, result
+    for remark in extractor.remarks(counts):
+        logger.warning(remark)
 
 
 def _identity(extractor: Extractor) -> dict[str, Any]:

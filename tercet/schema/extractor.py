@@ -72,8 +72,9 @@ class SchemaExtractor(Extractor):
             schema.threshold,
             [models.ner, models.entailment, *[models.qa] * bool(self.finder.asked)],
         )
-        self._sentences_read = 0
-        self._types_found: Counter[str | None] = Counter()
+        self.counts = Counter()
+        if self.finder.asked:  # Loads that model now, so that forked workers share it.
+            networks.answer([], [])
 
     def sweep(
         self, texts: Iterable[str], options: Options, thresholds: Sequence[float]
@@ -90,17 +91,18 @@ class SchemaExtractor(Extractor):
                 self._judge(batch)
             for text, sentences in zip(chunk, documents, strict=True):
                 found_at = [self._document(text, sentences, least) for least in thresholds]
-                self._sentences_read += len(sentences)
-                self._types_found.update(entity.type for entity in found_at[-1].entities)
+                self.counts["sentences"] += len(sentences)
+                self.counts.update(f"type {entity.type}" for entity in found_at[-1].entities)
                 yield tuple(self._filtered(document, options) for document in found_at)
 
-    def remarks(self) -> list[str]:
+    def remarks(self, counts: Counter[str] | None = None) -> list[str]:
+        counts = self.counts if counts is None else counts
         return [
             f"Nothing of the type {type_} ({self.schema.meaning(type_)}) was found in "
-            f"{counted(self._sentences_read, 'sentence')}. If they hold some, describe it in other "
+            f"{counted(counts['sentences'], 'sentence')}. If they hold some, describe it in other "
             "words under `types`, or reword its relations."
             for type_ in self.schema.argument_types
-            if self._sentences_read and not self._types_found[type_]
+            if counts["sentences"] and not counts[f"type {type_}"]
         ]
 
     def _sentences(self, text: str) -> Iterator[_Sentence]:

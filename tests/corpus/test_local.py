@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from cores import THREE_CORES, SigningBackend, give_cores, has_ended, needs_linux, wait_until
 from scripted import ScriptedBackend, scripted_extractor
 from tiny import SENTENCE
+from tiny_schema import save_tiny_schema
 
 import tercet
 from tercet.corpus import chunks, local
@@ -58,6 +60,15 @@ def test_a_large_job_goes_to_workers_that_end_with_it(backend, monkeypatch, capl
     workers = backend.processes() - {os.getpid()}
     assert len(workers) == 3
     assert not any(Path(f"/proc/{pid}").exists() for pid in workers)
+
+
+def test_a_schemas_remarks_count_the_texts_of_every_worker(tmp_path, monkeypatch, caplog):
+    give_cores(monkeypatch)
+    schema, calm = tercet.load(save_tiny_schema(tmp_path)), ["Markets were calm."] * 20
+    assert tercet.predict(schema, [*calm, SENTENCE])[-1]["triples"]
+    assert "Nothing of the type" not in caplog.text
+    tercet.predict(schema, calm)
+    assert re.search("Nothing of the type ORG .* in 20 sentences", caplog.text)
 
 
 def test_a_small_job_starts_no_process(monkeypatch):

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import pytest
 import torch
 from scripted import ScriptedBackend, scripted_extractor
 from tiny import SENTENCE, plain
+from tiny_schema import save_tiny_schema
 
 import tercet
 from tercet.corpus.chunks import CHUNK_DOCUMENTS
@@ -162,6 +164,14 @@ def test_the_nodes_read_a_folders_documents(ray, kind, request, tmp_path, monkey
     expected = predict(model, "folder")
     assert [bool(record["text"]) for record in expected] == [True, False, True, True]
     assert predict(model, "folder", ray=True) == expected
+
+
+def test_a_type_that_no_node_found_is_named(ray, tmp_path, caplog):
+    schema = save_tiny_schema(tmp_path)
+    predict(schema, [SENTENCE, "Markets were calm."], ray=True, device="cpu")
+    assert "Nothing of the type" not in caplog.text
+    predict(schema, ["Markets were calm."] * 3, ray=True, device="cpu")
+    assert re.search("Nothing of the type ORG .* in 3 sentences", caplog.text)
 
 
 def test_rays_checkpoints_let_a_stopped_dataset_go_on(ray, tmp_path, monkeypatch):
