@@ -89,15 +89,18 @@ class Aligner:
         if self._coreference:
             document = _between_clusters(document)
         entities = ranked_entities(document)
+        known = [i for i, t in enumerate(document.triples) if t.relation in self._relations]
+        if len(windows) == 1:
+            edges = TokenEdges(windows[0].starts, windows[0].ends, windows[0].usable)
+            return [self._label(document, {each: edges.spans(each) for each in entities}, known)]
         # Indexed by character, so that a long document costs each window only what lies in it.
         entities_at: dict[int, list[int]] = {}
         for index, entity in enumerate(entities):
             for start, _ in entity.candidate_spans:
                 entities_at.setdefault(start, []).append(index)
         triples_of: dict[Entity, list[int]] = {}
-        for index, triple in enumerate(document.triples):
-            if triple.relation in self._relations:
-                triples_of.setdefault(triple.subject, []).append(index)
+        for index in known:
+            triples_of.setdefault(document.triples[index].subject, []).append(index)
 
         labels = []
         for window in windows:
@@ -139,7 +142,8 @@ class Aligner:
 def _closest(subjects: list[Span], objects: list[Span], count: int) -> list[tuple[Span, Span]]:
     """Up to `count` pairs, closest first. A span paired with itself comes last."""
     if len(subjects) * len(objects) <= count:
-        pairs = product(subjects, objects)
+        if len(pairs := list(product(subjects, objects))) < 2:
+            return pairs
         return sorted(pairs, key=lambda p: (p[0] == p[1], abs(p[0][0] - p[1][0])))
     left, right = np.array(subjects), np.array(objects)
     gaps = np.abs(left[:, :1] - right[:, 0])

@@ -17,7 +17,10 @@ from tercet.graph.building import build_graph
 from tercet.metric.evaluation import score
 from tercet.reporting.report import report
 
-ROWS = [{"text": text, "year": 2031} for text in [SENTENCE, None, "Calm.", *[SENTENCE] * 5]]
+ROWS = [
+    {"text": text, "year": 2031}
+    for text in [SENTENCE, None, "Calm.", *(SENTENCE + " x" * n for n in range(1, 6))]
+]
 
 
 class Backend(ScriptedBackend):

@@ -202,10 +202,10 @@ def is_closed(connection):
 
 def test_a_request_whose_client_has_left_frees_the_queue_and_is_not_run(held):
     client, backend, queue = held
-    with connect(client, raw_request(*[SENTENCE] * 990)):
+    with connect(client, raw_request(*[STORY] * 990)):
         wait_until(lambda: metric(client, "tercet_queue_characters") == 99_100)
     wait_until(lambda: metric(client, "tercet_queue_characters") == 100)
-    accepted = queue(*[SENTENCE] * 20)
+    accepted = queue(*(SENTENCE + " x" * count for count in range(20)))
     backend.released.set()
     assert len(triples(accepted.result())) == 20
     assert sum(backend.sizes) == 21

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tercet.core.alignment import WindowLabels, ranked_entities
+from tercet.core.alignment import WindowLabels
 from tercet.core.document import Document, Span
 from tercet.core.merging import span_in_text
 from tercet.core.names import NameCleaner
@@ -79,20 +79,17 @@ def out_of_reach(
             detail = f"({triple.subject.text!r}, {triple.relation!r}, {triple.object.text!r})"
             yield Lost(document.origin, cause, detail, triples=1)
 
-    arguments = set(document.arguments)
-    for entity in document.entities:
-        if entity not in arguments and spans.isdisjoint(entity.candidate_spans):
+    if absent := [each for each in document.entities if spans.isdisjoint(each.candidate_spans)]:
+        arguments = set(document.arguments)
+        for entity in (each for each in absent if each not in arguments):
             yield Lost(document.origin, ENTITY_OUT_OF_REACH, repr(entity.text))
-    yield from _further_types(document)
 
-
-def _further_types(document: Document) -> Iterator[Lost]:
     types: dict[Span, str] = {}
-    for entity in ranked_entities(document):
-        if (
-            entity.type
-            and (kept := types.setdefault(entity.candidate_spans[0], entity.type)) != entity.type
-        ):
-            yield Lost(
-                document.origin, SECOND_TYPE, f"{entity.text!r} is {kept}, not {entity.type}"
-            )
+    further = {
+        entity: kept
+        for entity in (*document.arguments, *document.entities)
+        if entity.type
+        and (kept := types.setdefault((entity.start, entity.end), entity.type)) != entity.type
+    }
+    for entity, kept in further.items():
+        yield Lost(document.origin, SECOND_TYPE, f"{entity.text!r} is {kept}, not {entity.type}")
