@@ -16,6 +16,8 @@ from tercet.graph.markup import may_have_markup, without_markup
 from tercet.graph.names import (
     FAMILY_TITLES,
     GENDERED_TITLES,
+    HOLDINGS,
+    ORGANISATION,
     PERSON,
     TITLES,
     Spelling,
@@ -34,6 +36,8 @@ _SPEAKS = re.compile(r",? (?:said|says|told|added|wrote|who|died|was born|\(born
 _HE_OR_SHE = re.compile(r"\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er)\b")
 _BEFORE_NO_PERSON = frozenset(("in", "near", "at", "into", "the", "from"))
 _KIN = re.compile(r"\b(?:wife|husband|widow|son|daughter|father|mother|brother|sister)\b")
+_UNIT = re.compile(r"\b(?:parent|subsidiary|unit|arm|division|affiliate|offshoot)\b")
+_HEADLINE = re.compile(r"\s*+[^\r\n]{1,200}+(?<!\.)[\r\n]")
 
 # A name's key, its form and its entity type.
 _Key = tuple[str, str, str | None]
@@ -204,7 +208,8 @@ def _short_names(text: str, mentions: list[Mention], ends: Ends) -> dict[_Key, s
         is_person |= (
             has_people and "to" not in around and _word_before(full.entity, text).lower() != "the"
         )
-        if is_short_for(short.name, full.name, key[2], is_person=is_person):
+        is_short = is_short_for(short.name, full.name, key[2], is_person=is_person)
+        if is_short and not _may_be_parent(short, full, text):
             fullest[key] = fit
 
     # Of "Mr Smith" and "Ms Smith", at most one is "Sam Smith", and nothing says which.
@@ -216,6 +221,24 @@ def _short_names(text: str, mentions: list[Mention], ends: Ends) -> dict[_Key, s
         for key, fit in fullest.items()
         if len(genders[fit]) < 2 or not titles[key] & GENDERED_TITLES
     }
+
+
+def _may_be_parent(short: Mention, full: Mention, text: str) -> bool:
+    """Whether "Barclays" may own "Barclays Capital", and not be short for it.
+
+    A writer gives the full name first, except in a headline, and says when it is only a unit.
+    """
+    added = full.spelled.words[len(short.spelled.words) :]
+    if (short.entity.type or "").casefold() not in ORGANISATION or HOLDINGS.issuperset(added):
+        return False
+    if _UNIT.search(text, max(full.entity.start - 40, 0), full.entity.end + 60):
+        return True
+    name, headline = short.entity.text, _HEADLINE.match(text)
+    for start in (0, headline.end()) if headline else (0,):
+        following = _WORD.search(text, (at := text.find(name, start)) + len(name))
+        if at >= 0 and following and following[0].lower().startswith(added[0]):
+            return False
+    return True
 
 
 def _title(mention: Mention, text: str) -> str:

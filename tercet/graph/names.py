@@ -15,7 +15,7 @@ def _words(text: str) -> frozenset[str]:
 
 # Entity types are the user's own, so the rules for people and companies go by the usual names.
 PERSON = _words("per pers person persons peop people human 人物")
-_ORGANISATION = _words("org organization organisation company corporation 企业 机构")
+ORGANISATION = _words("org organization organisation company corporation 企业 机构")
 
 GENDERED_TITLES = _words("mr ms")
 # "Mrs Morwen" is more often the wife of a named Morwen than that Morwen.
@@ -29,9 +29,9 @@ _LEGAL = _words("inc incorporated corp corporation ltd llc llp plc gmbh pty")
 _LIKELY_LEGAL = _LEGAL | _words("co company limited ag sa nv bv oy oyj srl sarl")
 _ALL_LEGAL = _LIKELY_LEGAL | _words("lp ab asa spa se kg")
 _SHORT_LEGAL = {"incorporated": "inc", "corporation": "corp", "limited": "ltd", "company": "co"}
-_HOLDINGS = _words("group holdings holding")
+HOLDINGS = _words("group holdings holding")
 # What a company is called without. "News", "Europe" or "Council" would make it another body.
-_TRADES = _HOLDINGS | _words(
+_TRADES = HOLDINGS | _words(
     """industries enterprises international partners systems technologies technology software
     electronics semiconductor robotics networks communications solutions labs laboratories
     pharmaceuticals pharma therapeutics biotech chemicals foods motor motors airlines airways
@@ -108,7 +108,7 @@ def spelling(name: str, entity_type: str | None) -> Spelling:
         titled = len(words) == 2 and (words[0] in TITLES or words[0] in FAMILY_TITLES)
         return Spelling(" ".join(words), words[titled:], form)
     if len(words) > 1:
-        legal = _ALL_LEGAL if kind in _ORGANISATION else _LEGAL if kind else _LIKELY_LEGAL
+        legal = _ALL_LEGAL if kind in ORGANISATION else _LEGAL if kind else _LIKELY_LEGAL
         form = _take_legal_form(words, legal) if words[-1] in legal else ""
         if _has_article(name, words):
             del words[0]
@@ -180,7 +180,7 @@ def is_short_for(short: str, full: str, entity_type: str | None, *, is_person: b
         return False
     if whole[: len(part)] == part:
         # Without a type, "Tessick" may be the town that "Tessick Airlines" is named after.
-        trades = _TRADES if kind in _ORGANISATION else frozenset() if kind else _HOLDINGS
+        trades = _TRADES if kind in ORGANISATION else frozenset() if kind else HOLDINGS
         return trades.issuperset(whole[len(part) :])
     personal = is_person and len(whole) <= 3 and full.istitle() and whole[0] not in _PLACE_WORDS
     return not kind and personal and part == whole[-1:] and whole[-1] not in _TRADES

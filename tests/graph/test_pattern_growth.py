@@ -8,7 +8,7 @@ from regex_steps import steps
 
 from tercet.graph import alias_table, linking, markup, names
 
-MATCHED = {linking._BRACKETS, linking._SPEAKS}
+MATCHED = {linking._BRACKETS, linking._SPEAKS, linking._HEADLINE}
 WHOLE = {alias_table._ALIAS, alias_table._CANONICAL, alias_table._NAME, alias_table._ID}
 PATTERNS = markup._PAIRS + [
     value
