@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import re
+import socket
 import threading
 import time
 from collections.abc import Mapping
@@ -167,12 +168,19 @@ class Endpoint:
     def _post(self, request: dict[str, Any]) -> tuple[int, httpx.Headers, bytes]:
         body, deadline = bytearray(), time.monotonic() + self._timeout
         with self._client.stream("POST", self._url, json=request) as response:
-            for block in response.iter_bytes():
-                body += block
-                if time.monotonic() > deadline:  # Some servers send spaces while they work.
+            # httpx times each read anew, and some servers send spaces while they work.
+            alarm = threading.Timer(deadline - time.monotonic(), _hang_up, [response])
+            alarm.daemon = True
+            alarm.start()
+            try:
+                for block in response.iter_bytes():
+                    body += block
+                    if len(body) > MAX_RESPONSE_BYTES:
+                        raise TextError(f"the response is over {MAX_RESPONSE_BYTES:,} bytes")
+            finally:
+                alarm.cancel()
+                if time.monotonic() >= deadline:
                     raise httpx.ReadTimeout("past the deadline")
-                if len(body) > MAX_RESPONSE_BYTES:
-                    raise TextError(f"the response is over {MAX_RESPONSE_BYTES:,} bytes")
         return response.status_code, response.headers, bytes(body)
 
     def _passing_failure(self, status: int, headers: httpx.Headers, said: str) -> Exception:
@@ -202,6 +210,12 @@ class Endpoint:
         """A server's words, fit for a log: some quote the key that they refuse."""
         text = text.replace(self._key, "[key]") if self._key else text
         return "".join(filter(str.isprintable, " ".join(text.split())))[:300]
+
+
+def _hang_up(response: httpx.Response) -> None:
+    """Unlike closing the response, this ends a read that another thread is waiting in."""
+    with suppress(OSError):
+        response.extensions["network_stream"].get_extra_info("socket").shutdown(socket.SHUT_RDWR)
 
 
 def _refused(defaults: Mapping[str, Any], message: str) -> set[str]:

@@ -17,7 +17,7 @@ from tiny import quick_settings
 
 import tercet
 from tercet.data import read_annotations
-from tercet.labelling.endpoint import ATTEMPTS, KEY_VARIABLE, Endpoint
+from tercet.labelling.endpoint import ATTEMPTS, KEY_VARIABLE, Endpoint, TextError
 from tercet.labelling.labeller import FAILURES_TO_STOP, HARMLESS_TEXT
 
 TEXTS = ["📈 Norvane bought Teltrix.", "Markets were calm.", "Orbis bought Norvane."]
@@ -325,6 +325,23 @@ def test_useless_answers_from_the_start_are_not_paid_for_to_the_end(label, llm):
     code, said = label("--concurrency 1", MANY)
     assert (code, len(llm.texts) < len(MANY)) == (1, True)
     assert "raise max_tokens with --option" in said.splitlines()[-1]
+
+
+def test_silence_after_a_first_space_does_not_start_the_timeout_anew(llm, monkeypatch):
+    monkeypatch.setattr("tercet.labelling.endpoint.ATTEMPTS", 1)
+    over, waited_out = threading.Event(), []
+
+    def body():
+        yield b" "
+        waited_out.append(not over.wait(20))
+
+    llm.reply = lambda text: (200, {}, body())
+    endpoint = Endpoint(llm.url, "tiny", {}, timeout=0.5)
+    endpoint._client.timeout = None  # So only the deadline can end the wait.
+    with pytest.raises(TextError, match="no answer in time"):
+        endpoint.ask({"messages": [{"content": "Norvane won."}]})
+    assert not waited_out
+    over.set()
 
 
 def test_spaces_now_and_then_do_not_outlast_the_timeout(label, llm, monkeypatch):
