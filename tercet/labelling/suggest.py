@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from math import inf
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,7 +14,8 @@ from tercet.core.extractor import Extractor
 from tercet.data import Source
 from tercet.data.annotations import counted
 from tercet.data.converting import writer_for
-from tercet.data.corpus import Corpus, CorpusOptions, open_corpus
+from tercet.data.corpus import Corpus, CorpusOptions, InputText, open_corpus
+from tercet.data.corpus.prose import ProseOrLinesError
 from tercet.data.corpus.sampling import FEWEST_LETTERS, MOST_CHARACTERS, sample_sentences
 from tercet.data.fields import UNTYPED
 from tercet.data.writers import label_studio
@@ -132,7 +134,11 @@ def _sources(done: Any) -> list[Source]:
 
 
 def _texts(done: Corpus) -> Iterator[str]:
-    for document in done:
+    try:
+        documents: Iterable[InputText] = iter(done)
+    except ProseOrLinesError:  # Only its sentences matter, so both readings serve.
+        documents = chain(replace(done, lines=True), replace(done, document=True))
+    for document in documents:
         if document.error:
             logger.warning("%s may be suggested again: %s", document.origin, document.error)
         yield document.text

@@ -13,7 +13,7 @@ from scripted import scripted_extractor
 from tiny import RECORDS
 
 from tercet.data import read_annotations
-from tercet.data.corpus import InputText
+from tercet.data.corpus import InputText, open_corpus
 from tercet.data.corpus.sampling import sample_sentences
 from tercet.labelling.choosing import Reason, choose, read_pool
 from tercet.labelling.suggest import suggest as suggest_sentences
@@ -110,6 +110,15 @@ def test_earlier_batches_and_annotated_data_are_left_out(suggest):
     assert code == 1
     assert "4 already done" in said
     assert "no sentence left" in said
+
+
+@pytest.mark.parametrize("ending", ["\n", ". Ulm slept.\n\n"])
+def test_a_done_text_file_that_may_be_prose_or_lines_needs_no_option(ending):
+    Path("done.txt").write_text(f"{SENTENCES[0][:-1]}{ending}{SENTENCES[1]} Ulm woke.\n")
+    with pytest.raises(ValueError, match="may be prose"):
+        list(open_corpus("done.txt"))
+    batch = suggest_sentences(scripted_extractor(), [STORY], done="done.txt")
+    assert [document.text for document in batch] == SENTENCES[2:]
 
 
 def test_no_file_is_lost(suggest):

@@ -15,6 +15,10 @@ _REMAINDER = re.compile(r"([^\s.]+ )?[^\s.]{5,}[.!?](\s|$)")
 _WIDEST = 200
 
 
+class ProseOrLinesError(TercetError):
+    """A text file is read only once the user says which it holds."""
+
+
 def holds_prose(file: TextFile) -> bool:
     """Whether sentences run on over the ends of its first lines. Raises if that is in doubt."""
     if file.suffix in (".md", ".sent"):
@@ -49,7 +53,7 @@ def holds_prose(file: TextFile) -> bool:
     are_headlines = 10 * sum(map(_ends, lines)) <= len(lines) and 5 * run_on < breaks
     are_sentences = 4 * len(unended) <= breaks and 10 * run_on <= breaks
     if may_be_prose or not (are_headlines or are_sentences):
-        raise TercetError(
+        raise ProseOrLinesError(
             f"{file.name} may be prose, or have a text on each line. Give "
             f"{option('document', True)} to read it whole, or {option('lines', True)}"
         )

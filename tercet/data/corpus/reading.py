@@ -13,7 +13,7 @@ from typing import Any, Literal, TypedDict, Unpack, get_args
 from tercet.data.corpus.annotated import annotated_texts, reader_for
 from tercet.data.corpus.fields import Fields
 from tercet.data.corpus.input_text import MAX_CHARACTERS, TOO_LONG, InputText
-from tercet.data.corpus.prose import holds_prose
+from tercet.data.corpus.prose import ProseOrLinesError, holds_prose
 from tercet.data.corpus.whole_files import (
     TEXT_SUFFIXES,
     document_files,
@@ -216,7 +216,7 @@ class Corpus:
         # The file's opening has been read, and a pipe has no way back.
         if len(text := joined(file.pieces(), MAX_CHARACTERS)) > MAX_CHARACTERS:
             advice = f"split it, or give {option('lines', True)}"
-            raise TercetError(
+            raise ProseOrLinesError(
                 f"{file.name} is prose of over {MAX_CHARACTERS:,} characters; {advice}"
             )
         return iter([InputText(id_, text, file.name).checked()])
