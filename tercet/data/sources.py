@@ -149,13 +149,16 @@ def _titles(lines: list[str]) -> list[Item]:
 
 
 def _unknown(name: str, seen: list[tuple[str, object]]) -> str:
-    """Raises, unless no row is an object: as records, each row has its own fault reported."""
+    """Raises, unless some format can report each row's own fault, as records can of a list."""
     if not seen:
         raise TercetError(f"{name} is empty")
     objects = [(origin, row) for origin, row in seen if isinstance(row, Mapping)]
     for origin, row in objects:
         if cause := explain(row):
             raise TercetError(f"{origin}: {cause}")
+        # Its reader names the value that is null.
+        if format := recognise({key: "" if value is None else value for key, value in row.items()}):
+            return format
     for origin, row in objects:
         keys = ", ".join(map(str, islice(row, 12))) or "none"
         raise TercetError(

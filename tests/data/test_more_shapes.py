@@ -256,3 +256,9 @@ def test_a_published_mention_whose_tokens_are_not_its_name_is_left_out():
     for row, triples in ((docred, 0), (fewrel, 1)):
         annotations = read_annotations([row])
         assert (annotations.totals(), annotations.lost_triples) == ((1, triples), 1)
+
+
+def test_a_null_that_hides_the_format_is_named(refusal):
+    row = {"input": None, "output": {"relations": [{"acquired": {"head": "A", "tail": "B"}}]}}
+    assert "(gliner2 format)" in (message := refusal([row]))
+    assert "row 1: input is missing" in message

@@ -82,6 +82,8 @@ class _GLiNER2(Mapped):
     """An entity's type and a relation are keys."""
 
     def read(self, row: Field, origin: str) -> Iterator[Item]:
+        if not (row["input"] or row["text"]):
+            raise row["input"].wrong("a string")
         output = row["output" if "output" in row.value else "schema"]
         if not output["relations"]:
             yield Lost(origin, Cause.NOT_ANNOTATED, "the example is for other tasks than relations")
