@@ -1,6 +1,6 @@
 """What a model found in windows, back to one Document for each text."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from tercet.core.clusters import link
 from tercet.core.document import Document, Entity, Span, Triple
 from tercet.core.layout import last_block_start
-from tercet.core.names import NameCleaner
+from tercet.core.names import NameCleaner, bare_name
 from tercet.core.tables import Decoded
 from tercet.core.windowing import Window
+
+# By subject, object and relation.
+_Scores = dict[tuple[Span, Span, int], float]
 
 
 def span_in_text(
@@ -30,10 +33,18 @@ def _are_apart(triple: Sequence[int]) -> bool:
     return triple[2] < triple[4] or triple[5] < triple[1]
 
 
+def _best_of_each(scores: _Scores, same: Mapping[Span, Hashable]) -> _Scores:
+    """One triple for each fact. Mentions with one value in `same` state the same facts."""
+    ranked = sorted(scores, key=lambda key: (scores[key], key))
+    best = {(same[s], same[o], r): (s, o, r) for s, o, r in ranked}
+    return {key: scores[key] for key in best.values()}
+
+
 class Merger:
     """Collects decoded batches in any order. A triple found twice keeps its best score.
 
-    Where the batches have vectors, mentions are linked, and a fact is given once.
+    So does one found with a name's title or stop, and again without. Where the batches have
+    vectors, mentions are linked, and a fact is given once.
     """
 
     def __init__(
@@ -49,7 +60,7 @@ class Merger:
         self._types = [None, *entity_types]
         # Each span's type and vector come from the window in which it stands furthest from an edge.
         self._entities: list[dict[Span, tuple[int, int]]] = [{} for _ in texts]
-        self._triples: list[dict[tuple[Span, Span, int], float]] = [{} for _ in texts]
+        self._triples: list[_Scores] = [{} for _ in texts]
         self._vectors: list[dict[Span, np.ndarray]] = [{} for _ in texts]
 
     def add(self, windows: Sequence[Window], decoded: Decoded) -> None:
@@ -87,9 +98,12 @@ class Merger:
             self._texts, self._entities, self._triples, self._vectors, strict=True
         ):
             if clusters := link(text, vectors):
-                ranked = sorted(scores, key=lambda key: (scores[key], key))
-                best = {(clusters[s], clusters[o], r): (s, o, r) for s, o, r in ranked}
-                scores = {key: scores[key] for key in best.values()}
+                scores = _best_of_each(scores, clusters)
+            elif len(scores) > 1 and self._cleaner and self._cleaner.trims:
+                found = {span for key in scores for span in key[:2]}
+                scores = _best_of_each(scores, {span: bare_name(text, span) for span in found})
+                beaten = found.difference(span for key in scores for span in key[:2])
+                spans = {span: seen for span, seen in spans.items() if span not in beaten}
             entities = {
                 span: Entity(
                     text[slice(*span)], *span, self._types[kind], entity=clusters.get(span)

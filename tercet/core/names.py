@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, Self
 
-from tercet.core.abbreviations import is_abbreviation, word_before
+from tercet.core.abbreviations import LEADING, is_abbreviation, word_before
 from tercet.core.document import Span
 from tercet.core.spellings import PAIRS, SEPARATORS, Spellings
 from tercet.core.word_edges import UNCOUNTED_CUTS, whole_words
@@ -33,6 +33,13 @@ def is_tokenised(text: str) -> bool:
 def has_attached_stop(text: str, end: int) -> bool:
     """Whether the word that stops at `end` is followed at once by a stop, and nothing else."""
     return text[end - 1].isalnum() and text[end : end + 2] in (".", ". ")
+
+
+def bare_name(text: str, span: Span) -> Span:
+    """`span` without a title such as "Dr." before the name, or a stop after it."""
+    title, _, name = text[slice(*span)].partition(" ")
+    lead = len(title) + 1 if name and title.removesuffix(".") in LEADING else 0
+    return span[0] + lead, span[1] - (text[span[1] - 1] == ".")
 
 
 def edge_marks(name: str) -> tuple[str, str]:

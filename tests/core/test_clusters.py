@@ -62,6 +62,30 @@ def test_a_name_does_not_run_on_from_a_heading_or_an_item_but_may_be_wrapped(tex
     assert [entity.text for entity in merger.documents()[0].entities] == [name]
 
 
+@pytest.mark.parametrize(
+    ("long", "short", "kept"),
+    [
+        ("Dr. Maria Velden", "Maria Velden", ["Maria Velden"]),
+        ("Teltrix Inc.", "Teltrix Inc", ["Teltrix Inc"]),
+        ("Aldport Airport", "Aldport", ["Aldport", "Aldport Airport"]),
+    ],
+)
+def test_a_name_found_with_its_title_or_stop_and_without_gives_one_triple(long, short, kept):
+    text = f"Orbis met {long} today"
+    [window] = Windower(tiny_tokenizer(), 64, fine_tokens=True)([text])
+    starts, ends = window.starts.tolist(), window.ends.tolist()
+
+    def tokens(name):
+        return starts.index(at := text.index(name), 1), ends.index(at + len(name)), 0
+
+    rows = np.array([[0, *tokens("Orbis"), *tokens(name), 0] for name in (long, short)])
+    merger = Merger([text], ["r"], [], NameCleaner())
+    merger.add([window], Decoded(np.zeros((0, 4)), rows, np.array([0.8, 0.9])))
+    [document] = merger.documents()
+    assert [triple.object.text for triple in document.triples] == kept
+    assert [entity.text for entity in document.entities] == ["Orbis", *kept]
+
+
 def test_a_name_finds_its_thing_however_many_came_between():
     count = RECENT_CLUSTERS + 5
     vectors = np.eye(count)
