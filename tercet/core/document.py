@@ -22,9 +22,9 @@ class Entity:
     start: int
     end: int
     type: str | None = None
-    # Where a bare string occurs more than once: the other places that it may equally mean.
+    # Where a bare string occurs more than once: the other spans that it may equally mean.
     alternatives: tuple[Span, ...] = ()
-    # Mentions with one value are the same thing, within their document.
+    # Mentions with one value are one cluster, within their document.
     entity: str | None = None
 
     @property

@@ -26,7 +26,7 @@ class Cause:
     """The keys of `Annotations.notes`, worded to stand beside a count."""
 
     # These cost no triple and no entity.
-    AMBIGUOUS: Final = "mentions with several possible places"
+    AMBIGUOUS: Final = "mentions with several candidate spans"
     FOLDED: Final = "mentions spelled differently in the text"
     PART_OF_WORD: Final = "mentions found only inside a word"
     INSIDE_WORD: Final = "mentions whose offsets fall inside a word"
@@ -53,7 +53,7 @@ class Cause:
     UNLABELLED: Final = "relations without a label"
     BLANK: Final = "regions of only white space"
     NOT_A_SPAN: Final = "relations on regions that hold no text"
-    NO_MENTION: Final = "relations on things without a mention"
+    NO_MENTION: Final = "relations on clusters without a mention"
     UNPLACED: Final = "entities of unrelated pairs that are not in the text"
     SLOT: Final = "slot features"
     NOT_ACCEPTED: Final = "tasks that were rejected or ignored"

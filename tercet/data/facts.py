@@ -31,28 +31,28 @@ def add_facts(draft: Draft, facts: Sequence[Fact], sentence_starts: Sequence[int
     A fact holds for some pair of mentions, and the data does not say which. So the two get the
     other mentions of their clusters as alternatives, of which training needs only one pair.
     """
-    # For each cluster, where in `draft.mentions` each of its places is.
+    # For each cluster, where in `draft.mentions` each of its spans is.
     clusters: dict[str | None, dict[Span, int]] = {}
     for index, mention in enumerate(draft.mentions):
         with suppress(RowError):  # Reported when the draft is resolved.
             span = checked_span(draft.text, mention, mention.span or (0, 0))
             clusters.setdefault(mention.entity, {}).setdefault(span, index)
-    places = {cluster: sorted(spans) for cluster, spans in clusters.items()}
+    spans_of = {cluster: sorted(spans) for cluster, spans in clusters.items()}
 
     def argument(cluster: str, span: Span) -> Mention:
         index = clusters[cluster][span]
         if not draft.mentions[index].alternatives:
-            others = sorted(places[cluster], key=lambda other: abs(other[0] - span[0]))
-            nearest = sorted(other for other in others[: limits.MAX_PLACES] if other != span)
+            others = sorted(spans_of[cluster], key=lambda other: abs(other[0] - span[0]))
+            nearest = sorted(other for other in others[: limits.MAX_CANDIDATES] if other != span)
             draft.mentions[index] = replace(draft.mentions[index], alternatives=tuple(nearest))
         return draft.mentions[index]
 
     for fact in facts:
-        if absent := [cluster for cluster in (fact.subject, fact.object) if cluster not in places]:
+        if absent := [end for end in (fact.subject, fact.object) if end not in spans_of]:
             detail = f"{fact.relation}: nothing mentions {absent[0]}"
             draft.lose(Cause.NO_MENTION, detail, [fact.relation], fact.origin)
             continue
-        first, second = _best(places[fact.subject], places[fact.object], fact, sentence_starts)
+        first, second = _best(spans_of[fact.subject], spans_of[fact.object], fact, sentence_starts)
         subject, object_ = argument(fact.subject, first), argument(fact.object, second)
         draft.links.append(Link(subject, fact.relation, object_))
 

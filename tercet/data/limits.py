@@ -3,8 +3,8 @@
 MAX_CHARACTERS = 200_000
 MAX_TRIPLES = 10_000
 MAX_ENTITIES = 20_000
-# Equally good places for one bare string. Each mention of it carries all of them.
-MAX_PLACES = 500
+# Equally good spans for one bare string. Each mention of it carries all of them.
+MAX_CANDIDATES = 500
 # Of a kept field. Whatever writes or pickles it recurses.
 MAX_DEPTH = 64
 

@@ -32,7 +32,7 @@ class Finder:
         self.text = text
 
     def find(self, string: str) -> Found:
-        """The places of the best kind: whole words before parts, then exact before folded."""
+        """The spans of the best kind: whole words before parts, then exact before folded."""
         exact = _occurrences(self.text, string)
         if whole := self._whole(exact):
             return Found(whole)
@@ -95,7 +95,7 @@ def nested(spans: Iterable[Span]) -> set[Span]:
 
 
 def closest_pair(subjects: Sequence[Span], objects: Sequence[Span]) -> tuple[Span, Span]:
-    """The two places with the least text between them, and the earliest of equal pairs.
+    """The two spans with the least text between them, and the earliest of equal pairs.
 
     Both lists are in text order. A pair overlaps only when every pair does.
     """

@@ -23,13 +23,13 @@ def resolve(draft: Draft, *, limited: bool = True) -> Document | None:
     if limited and (over := limits.excess(len(draft.text), len(draft.links), len(draft.mentions))):
         _refuse(draft, [over])
         return None
-    places = _Places(draft.text)
-    _add_unrelated(draft, places)
-    faults = places.add(draft.mentions + draft.arguments)
+    locator = _Locator(draft.text)
+    _add_unrelated(draft, locator)
+    faults = locator.add(draft.mentions + draft.arguments)
     if faults and not _survives(draft, faults):
         return None
-    triples, entities = _build(draft, places)
-    cut = [span for span in {s[0] for s in places.given.values()} if not is_whole(draft.text, span)]
+    triples, entities = _build(draft, locator)
+    cut = {span for span, *_ in locator.given.values() if not is_whole(draft.text, span)}
     draft.notes += [Cause.INSIDE_WORD] * len(cut)
     draft.inside_word = min(cut, default=None)
     rest = draft.id, draft.origin, draft.fields, draft.page_starts, draft.error
@@ -42,7 +42,7 @@ def _refuse(draft: Draft, details: Iterable[str]) -> None:
     draft.lost = [lost_row(draft.origin, "; ".join(dict.fromkeys(details)), relations)]
 
 
-def _add_unrelated(draft: Draft, places: "_Places") -> None:
+def _add_unrelated(draft: Draft, locator: "_Locator") -> None:
     """The entities of unrelated pairs. No triple needs them, so a string need not be found."""
     listed = set(draft.mentions) if draft.unrelated else set()
     for link in draft.unrelated:
@@ -51,7 +51,7 @@ def _add_unrelated(draft: Draft, places: "_Places") -> None:
                 draft.mentions += (
                     [] if mention in listed else [replace(mention, origin=link.origin)]
                 )
-            elif not (fault := places.add([mention])):
+            elif not (fault := locator.add([mention])):
                 draft.mentions.append(mention)
             elif _string(mention):
                 draft.lose(Cause.UNPLACED, fault[mention], at=link.origin)
@@ -90,8 +90,8 @@ def _survives(draft: Draft, faults: dict[Mention, RowError]) -> bool:
     return bool(draft.links or draft.mentions or not (rows or links))
 
 
-class _Places:
-    """Where each mention of one text may be: its offsets, or the best places of its string."""
+class _Locator:
+    """Where each mention of one text may be: its offsets, or the best spans of its string."""
 
     def __init__(self, text: str) -> None:
         self.text, self._finder = text, Finder(text)
@@ -135,16 +135,16 @@ class _Places:
         spans, folded, whole = self.found[string]
         if not spans:
             raise RowError(f"{mention.field}: {show(string)} is not in the text")
-        if len(spans) > limits.MAX_PLACES:
+        if len(spans) > limits.MAX_CANDIDATES:
             raise RowError(
                 f"{mention.field}: {show(string)} occurs {len(spans):,} times, "
-                f"over the limit of {limits.MAX_PLACES}; give its offsets"
+                f"over the limit of {limits.MAX_CANDIDATES}; give its offsets"
             )
         if folded or not whole:
             self.notes[mention] = [Cause.FOLDED] * folded + [Cause.PART_OF_WORD] * (not whole)
 
     def narrow(self, listed: list[Mention]) -> dict[str, list[Span]]:
-        """The places of each string, preferring listed entities and then free ones."""
+        """The spans of each string, preferring listed entities and then free ones."""
         best = {string: found.candidate_spans for string, found in self.found.items()}
         if several := [(string, spans) for string, spans in best.items() if spans[1:]]:
             marked = {span for mention in listed for span in self.given.get(mention, ())}
@@ -159,11 +159,11 @@ def _string(mention: Mention) -> str:
     return (mention.text or "").strip()
 
 
-def _build(draft: Draft, places: _Places) -> tuple[tuple[Triple, ...], tuple[Entity, ...]]:
-    listed, links, best = draft.mentions, draft.links, places.narrow(draft.mentions)
+def _build(draft: Draft, locator: _Locator) -> tuple[tuple[Triple, ...], tuple[Entity, ...]]:
+    listed, links, best = draft.mentions, draft.links, locator.narrow(draft.mentions)
 
     def candidates(mention: Mention) -> list[Span]:
-        return best[_string(mention)] if mention.span is None else places.given[mention][:1]
+        return best[_string(mention)] if mention.span is None else locator.given[mention][:1]
 
     closest: dict[tuple[object, object], tuple[Span, Span]] = {}
     arguments: list[tuple[Mention, Span]] = []
@@ -187,21 +187,21 @@ def _build(draft: Draft, places: _Places) -> tuple[tuple[Triple, ...], tuple[Ent
     def entity(mention: Mention, span: Span) -> Entity:
         key = span, mention.type or types.get(span), mention.entity or clusters.get(span)
         if key not in entities:
-            spans = places.given[mention] if mention.span else candidates(mention)
+            spans = locator.given[mention] if mention.span else candidates(mention)
             others = tuple(other for other in spans if other != span) if spans[1:] else ()
-            entities[key] = Entity(places.text[span[0] : span[1]], *span, key[1], others, key[2])
+            entities[key] = Entity(locator.text[span[0] : span[1]], *span, key[1], others, key[2])
         return entities[key]
 
     # Offsets go first, so that a mention that was given them never gains alternatives.
-    for mention in filter(places.given.__contains__, listed + draft.arguments):
-        entity(mention, places.given[mention][0])
+    for mention in filter(locator.given.__contains__, listed + draft.arguments):
+        entity(mention, locator.given[mention][0])
     # A listed string stands where a triple has put it, or else at its first place.
     used = {span for _, span in arguments}
     for mention in [mention for mention in listed if mention.span is None]:
         entity(mention, min(candidates(mention), key=lambda span: span not in used))
-    if places.notes:
+    if locator.notes:
         for mention in {id(mention): mention for mention in listed + draft.arguments}.values():
-            draft.notes += places.notes.get(mention, ())
+            draft.notes += locator.notes.get(mention, ())
 
     triples: dict[tuple[int, str, int], Triple] = {}
     for link, first, second in zip(links, arguments[::2], arguments[1::2], strict=True):

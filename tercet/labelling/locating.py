@@ -8,7 +8,7 @@ import msgspec
 
 from tercet.core.document import Record
 from tercet.data.draft import Draft, Link, Mention
-from tercet.data.limits import MAX_PLACES
+from tercet.data.limits import MAX_CANDIDATES
 from tercet.data.mentions import Finder
 from tercet.data.resolve import resolve
 from tercet.schema.schema import Schema
@@ -52,7 +52,7 @@ def locate(schema: Schema, text: str, answer: str) -> Labels:
     finder = Finder(text)
     outcomes = [_link(schema, finder, claim) for claim in dict.fromkeys(claims)]
     links = [outcome for outcome in outcomes if isinstance(outcome, Link)]
-    # The reader of annotated data chooses among a string's places, here as there.
+    # The reader of annotated data chooses among a string's spans, here as there.
     if (document := resolve(Draft("", text, links))) is None:
         raise ValueError("the answer has more triples than a text may have")
     record = document.to_record()
@@ -63,7 +63,7 @@ def locate(schema: Schema, text: str, answer: str) -> Labels:
 def _link(schema: Schema, finder: Finder, claim: _Claim) -> Link | Dropped:
     if claim.relation not in schema.relations:
         return Dropped.OUTSIDE_SCHEMA
-    mentions, places = [], []
+    mentions, spans = [], []
     said = (claim.subject.strip(), claim.subject_type), (claim.object.strip(), claim.object_type)
     for (name, type_), allowed in zip(said, schema.relations[claim.relation].types, strict=True):
         if len(allowed) < 2:
@@ -71,10 +71,10 @@ def _link(schema: Schema, finder: Finder, claim: _Claim) -> Link | Dropped:
         elif type_ not in allowed:
             return Dropped.OUTSIDE_SCHEMA
         found = finder.find(name)
-        if not found.whole or len(found.candidate_spans) > MAX_PLACES:
+        if not found.whole or len(found.candidate_spans) > MAX_CANDIDATES:
             return Dropped.NOT_FOUND
         mentions.append(Mention("an argument", name, type=type_))
-        places.append(found.candidate_spans)
-    if places[0] == places[1] and len(places[0]) == 1:
+        spans.append(found.candidate_spans)
+    if spans[0] == spans[1] and len(spans[0]) == 1:
         return Dropped.REFLEXIVE
     return Link(mentions[0], claim.relation, mentions[1])

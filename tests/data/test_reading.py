@@ -112,7 +112,7 @@ def test_labels_that_look_alike_get_a_warning(caplog):
         (limits.MAX_CHARACTERS, lambda n: {"text": "x" * n, "triples": []}),
         (limits.MAX_TRIPLES, lambda n: {"text": S, "triples": [TRIPLE] * n}),
         (limits.MAX_ENTITIES, lambda n: {"text": S, "triples": [], "entities": ["Norvane"] * n}),
-        (limits.MAX_PLACES, lambda n: {"text": "x " * n, "triples": [["x", "r", "x"]]}),
+        (limits.MAX_CANDIDATES, lambda n: {"text": "x " * n, "triples": [["x", "r", "x"]]}),
     ],
 )
 def test_each_limit_is_reached_but_not_passed(refusal, limit, record):

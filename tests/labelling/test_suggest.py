@@ -113,11 +113,12 @@ def test_earlier_batches_and_annotated_data_are_left_out(suggest):
 
 
 @pytest.mark.parametrize("ending", ["\n", ". Ulm slept.\n\n"])
-def test_a_done_text_file_that_may_be_prose_or_lines_needs_no_option(ending):
-    Path("done.txt").write_text(f"{SENTENCES[0][:-1]}{ending}{SENTENCES[1]} Ulm woke.\n")
+def test_a_done_text_file_that_may_be_prose_or_lines_needs_no_option(tmp_path, ending):
+    done = tmp_path / "done.txt"
+    done.write_text(f"{SENTENCES[0][:-1]}{ending}{SENTENCES[1]} Ulm woke.\n")
     with pytest.raises(ValueError, match="may be prose"):
-        list(open_corpus("done.txt"))
-    batch = suggest_sentences(scripted_extractor(), [STORY], done="done.txt")
+        list(open_corpus(done))
+    batch = suggest_sentences(scripted_extractor(), [STORY], done=done)
     assert [document.text for document in batch] == SENTENCES[2:]
 
 

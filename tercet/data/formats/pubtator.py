@@ -76,7 +76,7 @@ def _fitting(passages: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def concepts(cell: str, named: set[str]) -> list[str | None]:
-    """One mention may name several things, as "renal and hepatic failure" does.
+    """One mention may name several concepts, as "renal and hepatic failure" does.
 
     `named` holds the ids that relations use, which may be a whole list or a member of one.
     """

@@ -1,7 +1,7 @@
 """The review spreadsheet: a row for each suggested triple, with a person's verdict on it.
 
 A row's last cell holds, in ASCII, the record that it was written from. That keeps the mentions'
-places, and shows what a spreadsheet program has done to the other cells.
+spans, and shows what a spreadsheet program has done to the other cells.
 """
 
 import re
