@@ -27,7 +27,7 @@ _INLINE = re.compile(
 )
 _INVISIBLE = re.compile("[\u00ad\u200b\ufeff]+")
 _ODD_SPACE = re.compile(r"\s{2,}|[^\S ]|\A | \Z")
-_NEEDS_WORK = re.compile(r"[*_`~\[|\u00ad\u200b\ufeff]|\A\W|" + _ODD_SPACE.pattern)
+_MARKUP_SIGN = re.compile(r"[*_`~\[|]")
 _STRAIGHT = str.maketrans("“”„‟‘’‚‛\u2010\u2011", "\"\"\"\"''''--")
 _UNFINISHED = re.compile(r"(?:[,&-]|\b(?:a|an|and|at|by|for|from|in|of|on|or|the|to|with))\Z")
 # No editor wraps lines this long.
@@ -78,8 +78,7 @@ def _ends_unwrapped(before: str, line: str, after: str) -> bool:
 
 def block_starts(text: str) -> list[int]:
     """The character at which each paragraph, list item, heading or row but the first starts."""
-    lines = _lines(text)
-    if len(lines) < 2:
+    if text.isprintable() or len(lines := _lines(text)) < 2:
         return []
     markers = _markers(lines)
     alone = [_stands_alone(line) for _, line in lines]
@@ -144,12 +143,16 @@ def plain_text(text: str) -> tuple[str, Any]:
         code_points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
         return code_points[keep].tobytes().decode("utf-32-le", "surrogatepass"), origins[keep]
 
-    origins = np.arange(len(text))
-    if _NEEDS_WORK.search(text):
-        text, origins = without(text, origins, markup(text))
-        # Of each run of white space one character stays, but none at either end.
-        spaces = (found.span() for found in _ODD_SPACE.finditer(text))
-        surplus = ((a + (a > 0 and b < len(text)), b) for a, b in spaces)
-        text, origins = without(text, origins, surplus)
-        text = re.sub(r"\s", " ", text)
-    return text.translate(_STRAIGHT), origins
+    bare = text.rstrip()
+    if (
+        bare[:1].isalnum()
+        and bare.isprintable()
+        and not ("  " in bare or _MARKUP_SIGN.search(bare))
+    ):
+        return bare.translate(_STRAIGHT), np.arange(len(bare))
+    text, origins = without(text, np.arange(len(text)), markup(text))
+    # Of each run of white space one character stays, but none at either end.
+    spaces = (found.span() for found in _ODD_SPACE.finditer(text))
+    surplus = ((a + (a > 0 and b < len(text)), b) for a, b in spaces)
+    text, origins = without(text, origins, surplus)
+    return re.sub(r"[^\S ]", " ", text).translate(_STRAIGHT), origins

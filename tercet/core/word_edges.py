@@ -1,8 +1,8 @@
 """Where a name may start or end inside a word."""
 
 import re
-import unicodedata
 from collections.abc import Collection
+from unicodedata import category
 
 from tercet.core.document import Span
 
@@ -20,18 +20,21 @@ LONGEST_WORD = 100
 
 def word_cut(text: str, edge: int) -> str:
     """The kinds of the two characters that `edge` parts within a word, as "a0"; else nothing."""
-    pair = text[max(edge - 1, 0) : edge + 1]
-    kinds = "".join(_KINDS.get(unicodedata.category(character), "") for character in pair)
+    if len(pair := text[max(edge - 1, 0) : edge + 1]) < 2 or " " in pair:
+        return ""
+    kinds = _KINDS.get(category(pair[0]), "") + _KINDS.get(category(pair[1]), "")
     return kinds if len(kinds) == 2 and not _UNSPACED.search(pair) else ""
 
 
 def whole_words(text: str, span: Span, cuts: Collection[str]) -> Span:
     """`span`, widened until it cuts no word but in the ways that `cuts` allows."""
+    return _widened(text, span[0], -1, cuts), _widened(text, span[1], 1, cuts)
 
-    def widened(edge: int, step: int) -> int:
-        for moved in range(edge, edge + step * LONGEST_WORD, step):
-            if not (cut := word_cut(text, moved)) or cut in cuts:
-                return moved
-        return edge
 
-    return widened(span[0], -1), widened(span[1], 1)
+def _widened(text: str, edge: int, step: int, cuts: Collection[str]) -> int:
+    moved = edge
+    while (cut := word_cut(text, moved)) and cut not in cuts:
+        moved += step
+        if abs(moved - edge) == LONGEST_WORD:
+            return edge
+    return moved

@@ -19,7 +19,7 @@ PATTERNS = {
     layout._INLINE: ("finditer", ["a", " _a", "*", "[", "[a](", "(a)", "(", "`"]),
     layout._INVISIBLE: ("finditer", ["\u00ad", "a"]),
     layout._ODD_SPACE: ("finditer", [" ", "\t", "a"]),
-    layout._NEEDS_WORK: ("finditer", [" ", "\t", "a"]),
+    layout._MARKUP_SIGN: ("finditer", [" ", "a"]),
     layout._UNFINISHED: ("finditer", ["a", " a", ","]),
     sentences._BREAK: ("finditer", [".", " ", "a", '"', ".](", "[1", "。", "( "]),
     abbreviations._INITIALS: ("fullmatch", ["a", "A.", "."]),
