@@ -39,3 +39,9 @@ def file_kind(
     if may_be_text:
         return "json" if lines and _SURELY_JSON.match(lines[0]) else None
     return "json" if start is not None or not lines else None
+
+
+def title_lines(file: TextFile) -> int:
+    """How many stand above its JSON. One with a brace may be a damaged record, to be reported."""
+    lines = file.opening[: json_start(file.opening) or 0]
+    return next((n for n, line in enumerate(lines) if "{" in line or "}" in line), len(lines))

@@ -27,9 +27,9 @@ from tercet.data.formats import (
 )
 from tercet.data.formats.mapped import Mapped
 from tercet.data.formats.near_misses import explain
-from tercet.data.input import Dataset, Input, Source, TextFile, json_rows, json_start
+from tercet.data.input import Dataset, Input, Source, TextFile, json_rows
 from tercet.data.input.table_rows import SEPARATORS
-from tercet.data.kinds import file_kind, standoff_format
+from tercet.data.kinds import file_kind, standoff_format, title_lines
 from tercet.errors import TercetError, option
 
 # How many rows are looked at for one that shows its format.
@@ -100,10 +100,7 @@ class Reader:
 
         reads_rows = self.layout or self.format in ("", *ROW_FORMATS)
         if reads_rows and kind == "json":
-            start = json_start(opening) or 0
-            # A title has no brace; anything else may be a damaged record, to be reported.
-            while start and any(mark in "".join(opening[:start]) for mark in "{}"):
-                start -= 1
+            start = title_lines(file)
             rows = json_rows(file, start, quick=None if self.layout else records.from_line)
             return chain(_titles(opening[:start]), self.rows(file.name, rows))
 

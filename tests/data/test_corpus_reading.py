@@ -68,8 +68,9 @@ def save(tmp_path):
         ("a.csv", f"text|year|id\r{S}|1|a\r{T}|2|b"),
         ("a.csv", f'id, text\na, {S}\nb, "{T}"\n'),
         ("a.tsv", f"id\ttext\na\t{S}\nb\t{T}\n"),
+        ("a.json", f"// News of 2031\n{json.dumps(RECORDS, indent=2)}"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_files_as_users_save_them_give_the_same_documents(save, name, content):
     assert read(save(name, content)) == PAIRS

@@ -28,7 +28,7 @@ from tercet.data.input.dataset import from_parquet
 from tercet.data.input.excel import EXCEL_SUFFIXES
 from tercet.data.input.table_rows import open_table
 from tercet.data.input.text_file import OVERLONG, TextFile, joined
-from tercet.data.kinds import file_kind, standoff_format
+from tercet.data.kinds import file_kind, standoff_format, title_lines
 from tercet.data.reading import AnnotationStream
 from tercet.data.sources import Reader
 from tercet.errors import TercetError, option
@@ -199,7 +199,11 @@ class Corpus:
                 f"give {option('input_format', '|'.join(_INPUT_FORMATS))}"
             )
         if format_ == "json":
-            return self._documents(file.name, json_rows(file))
+            # In JSON Lines, a title is a bad document like any other line, and keeps its place.
+            start = title_lines(file)
+            start *= "".join(file.opening[start:]).lstrip().startswith("[")
+            _warn_of_title(file, file.opening[:start])
+            return self._documents(file.name, json_rows(file, start))
         if format_ == "text":
             return self._plain_text(file, whole=False)
         rows = self._table(file, "\t" if format_ == "tsv" else ",")
@@ -230,9 +234,7 @@ class Corpus:
                 f"begins {''.join(file.opening).strip().splitlines()[0]!r:.200}. Choose the column "
                 f"with {option('text_field')}"
             )
-        if "".join(found.above).strip():
-            line = len(found.above) + 1
-            logger.warning("%s: skipped the lines above the header, line %d", file.name, line)
+        _warn_of_title(file, found.above)
         return found.rows
 
     def _columns(self, names: list[str]) -> list[str]:
@@ -269,6 +271,11 @@ def open_corpus(source: Source | Corpus, **reading: Unpack[CorpusOptions]) -> Co
     Nothing is read yet. A string is always a name, so put a single text in a list.
     """
     return source if isinstance(source, Corpus) else Corpus(source, **reading)
+
+
+def _warn_of_title(file: TextFile, above: list[str]) -> None:
+    if "".join(above).strip():
+        logger.warning("%s: skipped the lines above line %d", file.name, len(above) + 1)
 
 
 def _line_documents(file: TextFile) -> Iterator[InputText]:
