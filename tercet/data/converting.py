@@ -83,7 +83,7 @@ def _write_for_tool(
 ) -> None:
     """A prediction without triples looks like a negative example, so all are read first."""
     losses: Counter[str] = Counter()
-    relations, types, fields = set(), set(), set()
+    relations, types, fields = set[str](), set[str](), set[str]()
 
     def noted(document: Document) -> bool:
         losses["alternative spans"] += sum(bool(e.alternatives) for e in document.entities)
