@@ -27,6 +27,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from benchmark_serving import CLIENTS
 from feature_ways import FEATURES
 from generated_records import gold, predictions
 
@@ -108,6 +109,10 @@ def measure(name: str, way_name: str, folder: Path, options: argparse.Namespace)
     (folder / "result").write_text(json.dumps([small, cpu, wall, peak]))
 
 
+def figure(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 100 else f"{rate:#.3g}"
+
+
 def run(name: str, folder: Path, options: argparse.Namespace) -> None:
     feature = FEATURES[name]
     few, many = feature.sizes[0], options.items or feature.sizes[1]
@@ -131,8 +136,8 @@ def run(name: str, folder: Path, options: argparse.Namespace) -> None:
             first = first or cpu
             print(
                 f"| {name}, {many:,} {feature.unit} | {way} | {cores} | {small:.1f} "
-                f"| {(many - few) / cpu:,.1f} | {cpu / first:.2f} | {(many - few) / wall:,.1f} "
-                f"| {cpu / wall:.2f} | {peak:,.0f} |",
+                f"| {figure((many - few) / cpu)} | {cpu / first:.2f} "
+                f"| {figure((many - few) / wall)} | {cpu / wall:.2f} | {peak:,.0f} |",
                 flush=True,
             )
 
@@ -150,6 +155,7 @@ def main() -> None:
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--ways", nargs="+", help="only these")
     parser.add_argument("--items", type=int, help="in the large input")
+    parser.add_argument("--clients", type=int, default=CLIENTS, help="of a server")
     parser.add_argument("--cores", type=int, nargs="+", default=[1])
     parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()

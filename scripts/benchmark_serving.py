@@ -16,8 +16,6 @@ from itertools import cycle, islice
 
 import psutil
 
-from tercet.data.corpus import open_corpus
-
 CLIENTS = 16
 MEMORY_ALLOWANCE = 1.05
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
@@ -71,6 +69,8 @@ def main() -> None:
     parser.add_argument("corpus", help="the texts to send")
     parser.add_argument("--requests", type=int, default=100_000)
     options = parser.parse_args()
+    from tercet.data.corpus import open_corpus  # The features' benchmark times this import.
+
     texts = cycle([each.text for each in open_corpus(options.corpus)])
     # No text comes twice, so that anything kept for each text shows.
     unique = (f"{text} {number}" for number, text in enumerate(texts))

@@ -97,7 +97,7 @@ def server(options: Namespace, pieces: Callable[[Path], list[str]] = _sentences)
     from benchmark_serving import send, server
 
     with server(options.run) as port:
-        yield lambda folder: asyncio.run(send(port, pieces(folder)))
+        yield lambda folder: asyncio.run(send(port, pieces(folder), options.clients))
 
 
 @contextmanager

@@ -32,6 +32,14 @@ def spare_memory() -> int:
     return limit - page * int(Path("/proc/self/statm").read_text().split()[1])
 
 
+def limit_kernel_caches() -> None:
+    """torch's oneDNN compiles a kernel for each shape of batch, and its two caches keep 1,024 each:
+    about 500 MiB, which text's endless shapes fill for no gain. These hold one batch's kernels.
+    Each is read when the first kernel is compiled."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
+
+
 def _container_limits(versions: tuple[list[str], ...]) -> list[list[int]]:
     limits = []
     for names in versions:

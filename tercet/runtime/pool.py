@@ -23,7 +23,7 @@ from typing import Any, NoReturn, Self, TypeVar
 
 from tercet.core.extractor import Extractor
 from tercet.errors import TercetError
-from tercet.runtime.cores import spare_memory, usable_cores
+from tercet.runtime.cores import limit_kernel_caches, spare_memory, usable_cores
 from tercet.runtime.loading import load_again_if_export
 
 T = TypeVar("T")
@@ -126,6 +126,7 @@ def _work(extractor: Extractor, connection: Connection) -> NoReturn:
         gc.freeze()  # Or a collection would copy every page of the parent's objects.
         _let_go_of_files(but=connection.fileno())
         threading.Thread(target=_end_with_parent, args=[connection]).start()
+        limit_kernel_caches()
         if torch := sys.modules.get("torch"):
             torch.set_num_threads(1)
         log: SimpleQueue[logging.LogRecord] = SimpleQueue()

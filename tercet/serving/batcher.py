@@ -146,7 +146,7 @@ class Batcher:
                     await self._arrived.wait()
 
     def _next_turn(self, room: float) -> dict[Options, _Turn]:
-        turn = defaultdict(list)
+        turn: dict[Options, _Turn] = defaultdict(list)
         while self._requests and (room > 0 or not turn):
             request = self._requests.popleft()
             if not request.answer.done():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tercet.errors import TercetError, command_line, option
 from tercet.extras import needs_extra
+from tercet.runtime.cores import limit_kernel_caches
 from tercet.runtime.loading import Model, as_extractor
 from tercet.runtime.pool import Pool
 from tercet.serving.limits import Limits
@@ -50,6 +51,7 @@ def serve(
         from tercet.serving.listening import listen, run
 
     key = required_key(host, allow_no_key)
+    limit_kernel_caches()
     # The port first, as a model takes seconds to load.
     with listen(host, port) as listener, ExitStack() as stack:
         extractor = as_extractor(model, device=device, int8=int8, dtype=dtype)

@@ -71,7 +71,7 @@ class DataReport:
             "share of texts without a triple": round(self.negative_share, 4),
             "repeated texts": self.repeated_texts,
             "duplicate triples dropped": self.duplicate_triples,
-            "mentions with several possible places": self.ambiguous_mentions,
+            "mentions with several candidate spans": self.ambiguous_mentions,
             "median tokens in a text": self.median_tokens,
             "most tokens in a text": self.max_tokens,
             "share of unknown tokens": round(self.unknown_token_share, 4),
