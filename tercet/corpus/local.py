@@ -1,5 +1,6 @@
 """Shares a job's files and chunks among the cores of this machine."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,8 +15,6 @@ from tercet.data.corpus import InputText
 from tercet.data.documents import DOCUMENT_SUFFIXES
 from tercet.runtime.pool import Pool
 
-# A smaller job would leave workers idle, and is done sooner by the model's own threads.
-FEWEST_CHUNKS = 5
 # Workers are started to read files only once reading has taken longer than their start will.
 SECONDS_OF_READING = 0.3
 
@@ -25,12 +24,13 @@ def predict_locally(
 ) -> Iterator[tuple[Chunk, Result]]:
     here = partial(run_chunk, pool.extractor, options)
     if pool.can_predict:
+        # A smaller job would leave workers idle, and is done sooner by the model's own threads.
+        count = fewest = 2 * math.isqrt(pool.size) + 1
         if is_stream:  # Its next chunks may be long in coming, so they are not waited for.
-            yield from ((chunk, here(chunk)) for chunk in islice(chunks, FEWEST_CHUNKS))
-            count = FEWEST_CHUNKS
+            yield from ((chunk, here(chunk)) for chunk in islice(chunks, fewest))
         else:
-            count, chunks = peek(chunks, FEWEST_CHUNKS)
-        if count == FEWEST_CHUNKS:
+            count, chunks = peek(chunks, fewest)
+        if count == fewest:
             submit = partial(pool.submit, run_chunk, options)
             yield from in_order(submit, chunks, lambda: TASKS_AHEAD * pool.size)
     elif pool.size > 1:  # While the GPU works, this thread reads and writes.

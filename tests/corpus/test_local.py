@@ -74,7 +74,7 @@ def test_a_schemas_remarks_count_the_texts_of_every_worker(tmp_path, monkeypatch
 def test_a_small_job_starts_no_process(monkeypatch):
     give_cores(monkeypatch)
     monkeypatch.setattr("os.fork", lambda: pytest.fail("it forked"))
-    assert len(tercet.predict(scripted_extractor(), TEXTS[:12])) == 12
+    assert len(tercet.predict(scripted_extractor(), TEXTS[:6])) == 6
     assert len(tercet.predict(scripted_extractor(), TESTS.parent / "docs/example/news.html")) == 1
 
 
@@ -88,7 +88,7 @@ def test_a_streams_first_records_do_not_wait_for_later_ones(tmp_path, monkeypatc
     tercet.predict(scripted_extractor(), stream(), output := tmp_path / "out.jsonl")
 
 
-@pytest.mark.parametrize("count", [400, 4000])
+@pytest.mark.parametrize("count", [200, 4000])
 def test_what_comes_before_a_fault_in_the_input_is_written(tmp_path, monkeypatch, count):
     monkeypatch.setattr(chunks, "CHUNK_DOCUMENTS", 100)
     lines = "".join(json.dumps({"text": f"{SENTENCE} {n:400}"}) + "\n" for n in range(count))
