@@ -18,7 +18,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from importlib import import_module
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,6 +28,7 @@ from accelerate import Accelerator
 
 import tercet
 from tercet.core.batching import length_batches
+from tercet.core.extractor import Extractor
 from tercet.data import read_annotations
 from tercet.modeling.onednn import OneDNNProducts, fastest_products
 from tercet.runtime.pretrained import load_model, load_pipeline, make_pipeline
@@ -77,11 +77,11 @@ def open_pipeline(model: str) -> Any:
     return extract
 
 
-def batches_of(tokenizer: Any, texts: list[str], budget: int, kind: str) -> list[dict[str, Any]]:
-    """Ready tensors, sorted by length as the pipeline sorts them."""
-    ids = tokenizer(texts, truncation=True)["input_ids"]
+def batches_of(extract: Any, texts: list[str], budget: int, kind: str) -> list[dict[str, Any]]:
+    """Ready tensors of the distinct windows, sorted by length as the pipeline sorts them."""
+    ids = list({w.digest(): w.input_ids for w in extract.extractor.windower(texts)}.values())
     return [
-        dict(tokenizer.pad({"input_ids": [ids[i] for i in batch]}, return_tensors=kind))
+        dict(extract.tokenizer.pad({"input_ids": [ids[i] for i in batch]}, return_tensors=kind))
         for batch in length_batches([len(row) for row in ids], budget)
     ]
 
@@ -90,7 +90,7 @@ def bare_torch(extract: Any, texts: list[str]) -> dict[str, Work]:
     encoder, budget = extract.model.encoder, extract.extractor.backend.batch_tokens
     batches = [
         {name: table.to(encoder.device) for name, table in batch.items()}
-        for batch in batches_of(extract.tokenizer, texts, budget, "pt")
+        for batch in batches_of(extract, texts, budget, "pt")
     ]
 
     @torch.no_grad()
@@ -114,16 +114,15 @@ class _States(torch.nn.Module):
         return self.encoder(**batch)[:1]
 
 
-def bare_onnx(extract: Any, texts: list[str]) -> dict[str, Work]:
+def int8_encoders(extract: Any, texts: list[str]) -> dict[str, Any]:
     """The encoder in int8 as onnxruntime's own tool makes it, and as an export does."""
     from tercet.exporting import graph_files, int8, tracing
-    from tercet.runtime import exported
     from tercet.runtime.sessions import open_session
 
     # Only now, with its telemetry off.
     quantize_dynamic = import_module("onnxruntime.quantization").quantize_dynamic
 
-    batches = batches_of(extract.tokenizer, texts, exported.BATCH_TOKENS, "np")
+    batches = batches_of(extract, texts, 512, "np")
     example = extract.tokenizer(["a", "a a a"], padding=True, return_tensors="pt")
     inputs = {name: example[name] for name in batches[0]}
     with TemporaryDirectory() as name:
@@ -134,16 +133,28 @@ def bare_onnx(extract: Any, texts: list[str]) -> dict[str, Work]:
         quantize_dynamic(folder / "float32.onnx", folder / "onnxruntime.onnx")
         int8.quantise(graph, batches[:2], folder)
         graph_files.save_graph(graph, folder / "Tercet.onnx")
-        sessions = {
+        return {
             f"bare encoder, ONNX int8 by {maker}": open_session(folder / f"{maker}.onnx")
             for maker in ("onnxruntime", "Tercet")
         }
+
+
+def bare_onnx(extract: Any, texts: list[str], sessions: dict[str, Any]) -> dict[str, Work]:
+    from tercet.runtime.graphs import BATCH_TOKENS
+
+    batches = batches_of(extract, texts, BATCH_TOKENS, "np")
 
     def bare(session: Any) -> None:
         for batch in batches:
             session.run(None, batch)
 
     return {name: partial(bare, session) for name, session in sessions.items()}
+
+
+def afresh(extractor: Extractor, texts: Any) -> Any:
+    """An export would remember the texts from the round before."""
+    extractor.repeats.clear()
+    return extractor(texts)
 
 
 def first_triple(model: str, file: Path) -> float:
@@ -166,13 +177,11 @@ def start(text: str, options: argparse.Namespace) -> dict[str, float]:
 
 def articles(ways: dict[str, Any], texts: list[str], rounds: int) -> dict[str, Any]:
     """Articles are made of the texts, five to a paragraph."""
-    made, sentences, words = [], cycle(texts), 0
-    for _ in range(max(1, sum(len(text.split()) for text in texts) // ARTICLE_WORDS)):
-        article = ""
-        while len(article.split()) < ARTICLE_WORDS:
-            article += " ".join(islice(sentences, 5)) + "\n\n"
-        made.append(article)
-        words += len(article.split())
+    made, words = [""], sum(len(text.split()) for text in texts)
+    for first in range(0, len(texts), 5):
+        if len(made[-1].split()) >= ARTICLE_WORDS:
+            made.append("")
+        made[-1] += " ".join(texts[first : first + 5]) + "\n\n"
     rates = race({name: partial(way, made) for name, way in ways.items()}, words, rounds)
     hours = 1e6 * ARTICLE_WORDS / 3600 * torch.get_num_threads()
     return {name: round(hours / rate["per_second"]) for name, rate in rates.items()}
@@ -182,11 +191,12 @@ def prediction(extract: Any, texts: list[str], options: argparse.Namespace) -> d
     ways = {"pipeline": extract}
     if not ON_GPU:
         ways["pipeline, int8"] = make_pipeline(extract.model, extract.tokenizer, int8=True)
-    ways |= {folder: tercet.load(folder) for folder in options.exports}
+    ways |= {folder: partial(afresh, tercet.load(folder)) for folder in options.exports}
     results: dict[str, Any] = {}
     if "predict" in options.parts:
         rivals = bare_torch(extract, texts)
-        rivals |= bare_onnx(extract, texts) if options.exports else {}
+        if options.exports:
+            rivals |= bare_onnx(extract, texts, int8_encoders(extract, texts))
         rivals |= {name: partial(way, texts) for name, way in ways.items()}
         results["predict"] = race(rivals, len(texts), options.rounds)
         results["predict"]["triples_per_text"] = statistics.mean(map(len, extract(texts[:50])))
@@ -236,7 +246,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--exports", nargs="+", default=[], help="folders from `tercet export`")
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a shared core")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--count", type=int, help="texts to predict; default: the file's")
+    parser.add_argument("--count", type=int, help="the most texts to predict")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--batch-size", type=int, default=32 if ON_GPU else 8)
     parser.add_argument("--mixed-precision", choices=["no", "bf16"], help="of training")
@@ -246,7 +256,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     transformers.logging.disable_progress_bar()
 
     texts = [document.text for document in read_annotations(options.texts).documents]
-    texts = list(islice(cycle(texts), options.count or len(texts)))
+    texts = list(dict.fromkeys(texts))[: options.count]  # A repeat would cost next to nothing.
     extract = open_pipeline(options.model)
     results: dict[str, Any] = {"hardware": describe(Accelerator())}
     if {"predict", "latency", "articles"} & set(options.parts):

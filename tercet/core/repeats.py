@@ -34,14 +34,14 @@ class Repeats:
         for window in windows:
             key = (digest := window.digest(), threshold)
             if known := self._newer.get(key) or self._older.get(key):
-                yield [window], _of_one_window(*known)
+                yield [window], of_one_window(*known)
             else:
                 new.setdefault(digest, []).append(window)
         for batch, found in run([copies[0] for copies in new.values()]):
             yield batch, found
             digests = [window.digest() for window in batch]
             for row, digest in enumerate(digests):
-                yield from (([copy], _of_one_window(found, row)) for copy in new[digest][1:])
+                yield from (([copy], of_one_window(found, row)) for copy in new[digest][1:])
             if self._size:
                 self._remember(digests, threshold, found)
 
@@ -53,7 +53,7 @@ class Repeats:
         self._filled += sum(table.nbytes for table in found if table is not None)
 
 
-def _of_one_window(found: Decoded, row: int) -> Decoded:
+def of_one_window(found: Decoded, row: int) -> Decoded:
     own = found.triples[:, 0] == row
     entities, triples = found.entities[found.entities[:, 0] == row], found.triples[own]
     entities[:, 0] = triples[:, 0] = 0

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx_ir as ir
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedConfig
@@ -17,30 +18,39 @@ from tercet.core.tables import Decoded
 from tercet.core.windowing import Window
 from tercet.errors import TercetError
 from tercet.exporting.agreement import Agreement, Result, check_agreement
-from tercet.exporting.graph_files import save_graph, simplified
+from tercet.exporting.exits import exit_depths, fit_exits
+from tercet.exporting.graph_files import simplified
 from tercet.exporting.int8 import quantise
 from tercet.exporting.samples import SAMPLE_TEXTS
+from tercet.exporting.stages import save_stages, states_after
 from tercet.exporting.tracing import trace
-from tercet.runtime.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest, crc32
+from tercet.runtime.graphs import Inputs, OnnxBackend, with_threshold
+from tercet.runtime.manifest import TOKENIZER_FILE, Manifest, crc32
 from tercet.runtime.pretrained import load_pipeline
-from tercet.runtime.sessions import open_session
 from tercet.storage.ownership import checksum
 from tercet.storage.scratch import scratch_folder
 
-Inputs = dict[str, np.ndarray]
-
 
 def convert(
-    model: str, revision: str | None, int8: bool, folder: Path
+    model: str, revision: str | None, int8: bool, folder: Path, sample: Sequence[str] = ()
 ) -> tuple[Manifest, Agreement]:
-    """Write the graph and the tokenizer into `folder`. Raises if they disagree with the model."""
+    """Write the graphs and the tokenizer into `folder`. Raises if they disagree with the model.
+
+    With a `sample` of texts in random order, exits are fitted to it.
+    """
     pipeline = load_pipeline(model, device="cpu", revision=revision)
-    extractor, network = pipeline.extractor, _Network(pipeline.model).eval()
-    with scratch_folder(parent=folder) as drafts, _converting(model):
-        _write_graph(network, extractor, int8, folder / GRAPH_FILE, drafts)
-        session = open_session(folder / GRAPH_FILE)
-        results = [_run_both(network, session, batch) for batch in _trials(extractor)]
-        del session  # Windows cannot move a file that is mapped.
+    extractor, depths = pipeline.extractor, exit_depths(pipeline.model.config) if sample else []
+    network = _Network(pipeline.model, depths).eval()
+    with scratch_folder(parent=folder) as drafts:
+        with _converting(model):
+            graph = _graph(network, extractor, int8, drafts)
+        skipping = None
+        if depths:
+            skipping = fit_exits(graph, depths, pipeline, sample, int8, folder, drafts)
+        with _converting(model):
+            backend = OnnxBackend(save_stages(graph, skipping.layers if skipping else [], folder))
+            results = [_run_both(network, backend, batch) for batch in _trials(extractor)]
+            del backend  # Windows cannot move a file that is mapped.
     agreement = check_agreement(results, int8)
     pipeline.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
     checksums = {path.name: crc32(path) for path in sorted(folder.iterdir()) if path.is_file()}
@@ -51,29 +61,33 @@ def convert(
         files=list(checksums),
         checksums=checksums,
         config=_settings(extractor.config),
+        skipping=skipping,
     )
     return manifest, agreement
 
 
 class _Network(nn.Module):
-    """From a batch to the tables that the model fills, and last the encoder's states."""
+    """From a batch to the tables that the model fills, the encoder's states, and last its states
+    after each of `depths` layers."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, depths: Sequence[int]) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.depths = model, depths
         tables = [name for name in Decoded._fields if name != "vectors" or model.config.coreference]
-        self.outputs = [*tables, "states"]
+        self.tables, self.outputs = len(tables), [*tables, "states", *map(states_after, depths)]
 
     def forward(self, threshold: Tensor, **batch: Tensor) -> tuple[Tensor, ...]:
-        states = []
-        with self.model.encoder.register_forward_hook(lambda *call: states.append(call[2][0])):
+        encoder, encoded, asked = self.model.encoder, [], {"output_hidden_states": True}
+        with (
+            encoder.register_forward_pre_hook(lambda _, a, k: (a, k | asked), with_kwargs=True),
+            encoder.register_forward_hook(lambda *call: encoded.append(call[2])),
+        ):
             output = self.model(**batch, threshold=threshold)
-        return *self.model.decode(output, threshold)[: len(self.outputs) - 1], states[0]
+        early = (encoded[0].hidden_states[depth] for depth in self.depths)
+        return *self.model.decode(output, threshold)[: self.tables], encoded[0][0], *early
 
 
-def _write_graph(
-    network: _Network, extractor: Extractor, int8: bool, path: Path, drafts: Path
-) -> None:
+def _graph(network: _Network, extractor: Extractor, int8: bool, drafts: Path) -> ir.Model:
     windows = extractor.windower(SAMPLE_TEXTS)
     # With padding, for an encoder leaves out its mask where a batch has none.
     example = _inputs(extractor, [windows[0], windows[-1]])
@@ -82,7 +96,7 @@ def _write_graph(
     if int8:
         samples = [*windows, _full_window(extractor, SAMPLE_TEXTS[::-1])]
         quantise(graph, (_inputs(extractor, [window]) for window in samples), drafts)
-    save_graph(graph, path)
+    return graph
 
 
 def _trials(extractor: Extractor) -> Iterator[Inputs]:
@@ -103,7 +117,7 @@ def _full_window(extractor: Extractor, texts: Sequence[str]) -> Window:
 
 
 def _inputs(extractor: Extractor, windows: list[Window], threshold: float = 0) -> Inputs:
-    return extractor.batch(windows) | {"threshold": np.array(threshold, dtype=np.float32)}
+    return with_threshold(extractor.batch(windows), threshold)
 
 
 def _tensors(inputs: Inputs) -> dict[str, Tensor]:
@@ -111,13 +125,14 @@ def _tensors(inputs: Inputs) -> dict[str, Tensor]:
 
 
 @torch.no_grad()
-def _run_both(network: _Network, session: Any, inputs: Inputs) -> tuple[Result, Result]:
+def _run_both(network: _Network, backend: OnnxBackend, inputs: Inputs) -> tuple[Result, Result]:
     def result(outputs: list[np.ndarray]) -> Result:
         by_token = np.concatenate(outputs[3:], axis=-1)  # Any vectors, and the states.
         return Decoded(*outputs[:3]), by_token[inputs["attention_mask"] > 0]
 
-    expected = [table.numpy() for table in network(**_tensors(inputs))]
-    return result(expected), result(session.run(None, inputs))
+    found = backend.session.run(None, backend.to_last_stage(inputs))
+    expected = [table.numpy() for table in network(**_tensors(inputs))[: len(found)]]
+    return result(expected), result(found)
 
 
 @contextmanager

@@ -4,9 +4,13 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from tercet.core.extractor import Extractor
 from tercet.core.spellings import without_words
+from tercet.data import Source
+from tercet.data.corpus import Corpus, CorpusOptions, open_corpus
+from tercet.data.corpus.sampling import sample_sentences
 from tercet.errors import TercetError, option
 from tercet.extras import needs_extra
 from tercet.modeling.bundle import HEADER, bundle
@@ -20,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 # The package in each export that runs it where Tercet is not installed.
 CODE_FOLDER = "tercet_onnx"
+# A corpus is sampled in passages of up to so many characters, which most articles fit.
+MOST_PASSAGES, PASSAGE_CHARACTERS = 50_000, 4000
 
 
 def export(
@@ -27,8 +33,10 @@ def export(
     output: str | Path,
     *,
     int8: bool = False,
+    corpus: Source | None = None,
     keep_spellings: bool = False,
     overwrite: bool = False,
+    **reading: Unpack[CorpusOptions],
 ) -> Path:
     """Write a model as ONNX, to run without torch, once the result has agreed with the model.
 
@@ -36,9 +44,12 @@ def export(
         model: A trained model's folder or Hub id, or what `load` or `train` returned.
         output: The folder to write. An earlier export there is replaced, if it is unchanged.
         int8: Store 8-bit weights: a quarter of the size, and over twice the speed on a CPU.
+        corpus: A sample of your documents, without labels, in any form that `predict` reads. The
+            export learns from it to skip text that holds no triple.
         keep_spellings: Keep the words of the training text that an older model's config holds.
             By default the export gets only their shapes.
         overwrite: Also replace files that were edited, or that Tercet did not write.
+        **reading: How to read `corpus`, as in `predict`.
 
     Returns:
         The folder, which serves as a model wherever one is only run.
@@ -53,9 +64,10 @@ def export(
         )
     always = (MANIFEST_FILE, GRAPH_FILE, TOKENIZER_FILE, *code)
     check_output(*(output / name for name in always), overwrite=overwrite)
+    sample = [] if corpus is None else _sample(open_corpus(corpus, **reading))
     with naming_full_disk(output), staging(output) as drafts:
         name, revision = _trained_model(model, drafts / "source")
-        manifest, agreement = convert(name, revision, int8, drafts)
+        manifest, agreement = convert(name, revision, int8, drafts, sample)
         (drafts / CODE_FOLDER).mkdir()
         for name, source in code.items():
             (drafts / name).write_text(source, encoding="utf-8")
@@ -64,6 +76,14 @@ def export(
         _install(drafts, output, overwrite)
     logger.info("Wrote %s. Beside its source, on sample texts, %s.", output, agreement)
     return output
+
+
+def _sample(corpus: Corpus) -> list[str]:
+    """In random order."""
+    sample = sample_sentences(corpus, (), MOST_PASSAGES, seed=0, passage=PASSAGE_CHARACTERS)
+    if not sample.candidates:
+        raise TercetError(f"{corpus.name} has no text to fit the export to")
+    return [passage.text for passage in sample.candidates]
 
 
 def _trained_model(model: Model, scratch: Path) -> tuple[str, str | None]:

@@ -70,6 +70,9 @@ class _StandIns(TorchFunctionMode):
             nn.functional.logsigmoid: lambda logits: -nn.functional.softplus(-logits),
             # The exporter's own takes eight nodes, which a loop pays at every step.
             torch.lerp: lambda start, end, weight: start + weight * (end - start),
+            # On rows alone, the exporter's own is a `Gemm`, which int8 would pass over.
+            nn.functional.linear: _linear,
+            torch.einsum: _einsum,
             Tensor.chunk: _chunk,
             Tensor.cummax: _cummax,
             Tensor.unflatten: _unflatten,
@@ -110,6 +113,17 @@ def _multi_head_attention(*arguments: Any, **options: Any) -> tuple[Tensor, None
     query, key, value = parts
     mixed = _attention(query, key, value, mask).transpose(1, 2).flatten(2)
     return nn.functional.linear(mixed, out_weight, out_bias).transpose(0, 1), None
+
+
+def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return inputs @ weight.T if bias is None else inputs @ weight.T + bias
+
+
+def _einsum(equation: str, *operands: Tensor) -> Tensor:
+    """onnxruntime's own copies both sides into another order first."""
+    if equation == "bhtd,hpd->bhtp":  # DeBERTa's, in each layer.
+        return operands[0] @ operands[1].transpose(-1, -2)
+    return torch.einsum(equation, *operands)
 
 
 def _chunk(values: Tensor, count: int, dim: int) -> tuple[Tensor, ...]:

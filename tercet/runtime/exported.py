@@ -9,33 +9,16 @@ from types import SimpleNamespace
 import numpy as np
 from tokenizers import Tokenizer
 
-from tercet.core.batching import DEVICE_BATCH_TOKENS
 from tercet.core.extractor import Extractor
 from tercet.core.repeats import Repeats
-from tercet.core.tables import Decoded
 from tercet.errors import TercetError
-from tercet.runtime.manifest import GRAPH_FILE, TOKENIZER_FILE, Manifest
-from tercet.runtime.sessions import CUDA, open_session
+from tercet.runtime.graphs import OnnxBackend
+from tercet.runtime.manifest import TOKENIZER_FILE, Manifest, probe_files, stage_files
+from tercet.runtime.sessions import open_session
+from tercet.runtime.skipping import Exit, SkippingExtractor
 
-# Larger batches leave the cache, and smaller ones repeat each node's fixed cost.
-BATCH_TOKENS = 512
 # For the results of earlier windows. It holds those of over 40,000 sentences.
 REPEATS_BYTES = 2**25
-
-
-class OnnxBackend:
-    def __init__(self, graph: Path, gpu: int | None) -> None:
-        self.session = open_session(graph, gpu)
-        on_gpu = CUDA in self.session.get_providers()
-        self.device = f"cuda:{gpu}" if on_gpu else "cpu"
-        self.batch_tokens = DEVICE_BATCH_TOKENS if on_gpu else BATCH_TOKENS
-
-    def __call__(self, batch: dict[str, np.ndarray], threshold: float) -> Decoded:
-        inputs = batch | {"threshold": np.array(threshold, dtype=np.float32)}
-        *tables, states = self.session.run(None, inputs)
-        if np.isnan(states[:, 0]).any():  # Attention takes a NaN to the first token too.
-            raise TercetError("the model gave NaN: a weight is damaged")
-        return Decoded(*tables)
 
 
 def load(folder: str | Path = Path(__file__).parents[1], device: str | None = None) -> Extractor:
@@ -52,11 +35,24 @@ def load(folder: str | Path = Path(__file__).parents[1], device: str | None = No
     # The CUDA provider lacks the operators of int8.
     gpu = int(number or 0) if kind == "cuda" and not manifest.int8 else None
     try:
-        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-        backend = OnnxBackend(folder / GRAPH_FILE, gpu)
-        config = SimpleNamespace(**{"context_tokens": 0} | manifest.config)  # Older ones lack it.
-        extractor = Extractor(backend, tokenizer, config, manifest.pad_token_id)
+        extractor = _extractor(folder, manifest, gpu)
     except Exception as error:  # Both libraries raise nothing narrower.
         raise TercetError(f"cannot load {folder}: {error}") from error
     extractor.repeats = Repeats(REPEATS_BYTES)
     return extractor
+
+
+def _extractor(folder: Path, manifest: Manifest, gpu: int | None) -> Extractor:
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+    config = SimpleNamespace(**{"context_tokens": 0} | manifest.config)  # Older ones lack it.
+    reading, skipping = (tokenizer, config, manifest.pad_token_id), manifest.skipping
+    cuts = skipping.cuts if skipping else []
+    backend = OnnxBackend([folder / name for name in stage_files(len(cuts))], gpu)
+    # Skipping was timed on a CPU. A GPU would wait for it between the stages.
+    if not skipping or backend.device != "cpu":
+        return Extractor(backend, *reading)
+    exits = [
+        Exit(open_session(folder / name), np.array(each))
+        for name, each in zip(probe_files(len(cuts)), cuts, strict=True)
+    ]
+    return SkippingExtractor(backend, *reading, exits, skipping.threshold)

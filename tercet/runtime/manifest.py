@@ -14,8 +14,36 @@ GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 FORMAT = "tercet-onnx"
 # Raise it also with the config's, whose fields it carries.
-FORMAT_VERSION = 2
-_OWN_FILE = re.compile(r"model\.onnx(\.data)?|tokenizer\.json|tercet_onnx/\w+\.py")
+FORMAT_VERSION = 3
+# An export that skips nothing is written as before, so that older releases run it.
+_VERSION_WITHOUT_SKIPPING = 2
+_OWN_FILE = re.compile(
+    r"(model|(model|probe)-[0-9])\.onnx(\.data)?|tokenizer\.json|tercet_onnx/\w+\.py"
+)
+
+
+def stage_files(exits: int) -> list[str]:
+    """The graphs that run one after the other."""
+    return [GRAPH_FILE, *(f"model-{number + 2}.onnx" for number in range(exits))]
+
+
+def probe_files(exits: int) -> list[str]:
+    """The graph that reads the states of each stage but the last."""
+    return [f"probe-{number + 1}.onnx" for number in range(exits)]
+
+
+@dataclass(frozen=True)
+class Skipping:
+    # The one that the exits were fitted to.
+    threshold: float
+    # For each exit, the layers before it, and its probe's cut for each relation.
+    layers: list[int]
+    cuts: list[list[float]]
+    # What was measured on documents that were not fitted to: the speed over the same export
+    # without skipping, and each relation's triples, with how many of them were kept.
+    speed: float
+    triples: dict[str, int]
+    kept: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -30,19 +58,24 @@ class Manifest:
     checksums: dict[str, int]
     # Tercet's own fields of the source's config.
     config: dict[str, Any]
+    skipping: Skipping | None = None
 
     def __post_init__(self) -> None:
         # What it lists gets replaced, removed and uploaded.
         for name in (*self.files, *self.checksums):
             if not _OWN_FILE.fullmatch(name):
                 raise ValueError(f"it lists {name!r}")
-        if not self.checksums.keys() >= {GRAPH_FILE, TOKENIZER_FILE}:
+        exits = len(self.skipping.cuts) if self.skipping else 0
+        if not self.checksums.keys() >= {TOKENIZER_FILE, *stage_files(exits), *probe_files(exits)}:
             raise ValueError("it lacks a checksum")
         if not 0 <= self.config["threshold"] <= 1:
             raise ValueError("its threshold is not from 0 to 1")
 
     def write(self, folder: Path) -> None:
         content = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)}
+        if not self.skipping:
+            content["format_version"] = _VERSION_WITHOUT_SKIPPING
+            del content["skipping"]
         (folder / MANIFEST_FILE).write_text(json.dumps(content, indent=2) + "\n")
 
     @classmethod
@@ -54,6 +87,8 @@ class Manifest:
             if kind == FORMAT and version <= FORMAT_VERSION:
                 if version < 2:  # It kept one whatever texts it was measured on.
                     content["config"]["calibration"] = []
+                if "skipping" in content:
+                    content["skipping"] = Skipping(**content["skipping"])
                 return cls(**content)
         except FileNotFoundError:
             raise TercetError(f"{folder} lacks {MANIFEST_FILE}: copy or export it again") from None

@@ -1,0 +1,158 @@
+"""Running an export whose windows leave the encoder early where they cannot hold a triple."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tercet.core.batching import length_batches, text_chunks
+from tercet.core.document import Document
+from tercet.core.extractor import Extractor, Options
+from tercet.core.repeats import Found
+from tercet.core.windowing import Window
+from tercet.errors import option
+from tercet.runtime.audit import Audit, is_checked
+from tercet.runtime.graphs import EARLIER_STATES, Inputs, OnnxBackend
+
+logger = logging.getLogger(__name__)
+
+# Windows go through the stages this many tokens at a time, which bounds the states that are held.
+GROUP_TOKENS = 32768
+
+# For windows on their way, by `id`: the states `(tokens, size)` that the last stage gave.
+States = dict[int, np.ndarray]
+
+
+class Exit(NamedTuple):
+    probe: Any
+    # (relations,): a window leaves if it scores below all of them
+    cuts: np.ndarray
+    # The probes whose scores are averaged.
+    folds: slice = slice(None)
+
+    def leaving(self, states: np.ndarray, token_shapes: np.ndarray) -> list[bool]:
+        [scores] = self.probe.run(None, {"states": states, "token_shapes": token_shapes})
+        return (scores[:, self.folds].mean(1) < self.cuts).all(1).tolist()
+
+
+class SkippingExtractor(Extractor):
+    """A window that has left gives no entities either. Below `threshold`, to which the exits were
+    fitted, none leaves."""
+
+    backend: OnnxBackend
+
+    def __init__(
+        self,
+        backend: OnnxBackend,
+        tokenizer: Any,
+        config: Any,
+        pad_token_id: int | None,
+        exits: Sequence[Exit],
+        threshold: float,
+    ) -> None:
+        super().__init__(backend, tokenizer, config, pad_token_id)
+        self.exits, self._threshold, self.audit = exits, threshold, Audit()
+
+    def sweep(
+        self, texts: Iterable[str], options: Options, thresholds: Sequence[float]
+    ) -> Iterator[tuple[Document, ...]]:
+        """A run for each threshold, so that `evaluate` scores what `predict` would give."""
+        run = super().sweep
+        for chunk in text_chunks(texts):
+            runs = [[each for [each] in run(chunk, options, [least])] for least in thresholds]
+            yield from zip(*runs, strict=True)
+
+    def remarks(self, counts: Counter[str] | None = None) -> list[str]:
+        counts = self.counts if counts is None else counts
+        if not counts["audits failed"]:
+            return []
+        return [
+            "This export was fitted to other text: skipping was stopped, since "
+            f"{counts['lost in an audit']:,} of {counts['found in an audit']:,} windows with a "
+            "triple would have been skipped. Texts that were read before that may lack triples. "
+            f"Export the model again with a sample of these texts as {option('corpus')}, or "
+            "without one, and run it again."
+        ]
+
+    def _read(
+        self, windows: list[Window], threshold: float, batch_size: int | None
+    ) -> Iterator[Found]:
+        audit = self.audit
+        if audit.has_failed or threshold < self._threshold:
+            yield from super()._read(windows, threshold, batch_size)
+            return
+        left: list[Window] = []
+        checked: set[int] = set()
+        with_triples: set[int] = set()
+        for group in length_batches([len(w.input_ids) for w in windows], GROUP_TOKENS):
+            states = self._states_of_the_rest([windows[at] for at in group], left, checked)
+            rest = [windows[at] for at in group if id(windows[at]) in states]
+            for batch in self.batches(rest, batch_size):
+                found = self.backend.finish(self._resumed(batch, states), threshold)
+                with_triples |= _with_triples((batch, found))
+                yield batch, found
+        self.counts.update({"windows": len(windows), "windows skipped": len(left)})
+        # The window that raised the doubt was sought out, so it is no evidence.
+        unfair = not audit.in_doubt
+        audit.in_doubt |= bool(caught := len(with_triples & checked))
+        if audit.in_doubt:
+            skipped = list(super()._read(left, threshold, batch_size))
+            lost = caught - unfair + sum(len(_with_triples(each)) for each in skipped)
+            audit.weigh(len(with_triples - checked), lost)
+            # Until it has, these are dropped: a result must not depend on the texts beside it.
+            if audit.has_failed:
+                self._report_failure()
+                yield from skipped
+
+    def _states_of_the_rest(
+        self, windows: list[Window], left: list[Window], checked: set[int]
+    ) -> States:
+        """Adds the windows that leave to `left`, or to `checked` if they go on all the same."""
+        states: States = {}
+        for stage, exit_ in enumerate(self.exits):
+            going_on = []
+            for batch in self.batches(windows):
+                leaving = exit_.leaving(*self.advance(stage, batch, states))
+                for window, leaves in zip(batch, leaving, strict=True):
+                    if leaves and not is_checked(window):
+                        left.append(window)
+                        del states[id(window)]
+                    else:
+                        going_on.append(window)
+                        checked.update([id(window)] * leaves)
+            windows = going_on
+        return states
+
+    def advance(
+        self, stage: int, batch: list[Window], states: States
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Takes `states` through a stage. Also returns the batch's, and its tokens' shapes."""
+        inputs = self._resumed(batch, states)
+        after = self.backend.advance(stage, inputs)
+        for window, own in zip(batch, after, strict=True):
+            states[id(window)] = own[: len(window.input_ids)]
+        return after, inputs["token_shapes"]
+
+    def _resumed(self, batch: list[Window], states: States) -> Inputs:
+        """The inputs of the next stage."""
+        inputs = self.batch(batch)
+        if id(batch[0]) in states:
+            size = states[id(batch[0])].shape[1]
+            padded = np.zeros((*inputs["input_ids"].shape, size), np.float32)
+            for row, window in zip(padded, batch, strict=True):
+                row[: len(window.input_ids)] = states[id(window)]
+            inputs[EARLIER_STATES] = padded
+        return inputs
+
+    def _report_failure(self) -> None:
+        lost, kept = self.audit.lost, self.audit.kept
+        self.counts["audits failed"] += 1
+        self.counts.update({"lost in an audit": lost, "found in an audit": lost + kept})
+        logger.warning("%s", *self.remarks())
+
+
+def _with_triples(result: Found) -> set[int]:
+    batch, found = result
+    return {id(batch[row]) for row in found.triples[:, 0].tolist()}
