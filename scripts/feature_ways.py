@@ -201,6 +201,20 @@ def parse_json(*names: str) -> Way:
     return lambda _: iter([work])
 
 
+def parse_and_tokenize(options: Namespace) -> Work:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(options.encoder).backend_tokenizer
+    tokenizer.no_padding()
+
+    def work(folder: Path) -> None:
+        with (folder / "gold.jsonl").open("rb") as lines:
+            while chunk := lines.readlines(2**20):
+                tokenizer.encode_batch([json.loads(line)["text"] for line in chunk])
+
+    yield work
+
+
 def call(work: Callable[[Path, Path, Namespace], object]) -> Way:
     """`work` takes the gold, the predictions and the options."""
     return lambda options: iter([lambda at: work(at / "gold.jsonl", at / "found.jsonl", options)])
@@ -255,7 +269,7 @@ FEATURES = {
         _RECORDS,
         (),
         {
-            "json": parse_json("gold"),
+            "tokenizer": parse_and_tokenize,
             "command": "check {at}/gold.jsonl --encoder {encoder}",
             "python": call(lambda gold, _, options: tercet.check(gold, encoder=options.encoder)),
         },

@@ -185,7 +185,7 @@ def check_data(
             text_hashes.append(hash(document.text))
             cut += len(own) > 1
             negatives += not document.triples
-            unknown += int((table[0] == tokenizer.unk_token_id).sum())
+        unknown += int((np.concatenate([t[0] for t in tokens]) == tokenizer.unk_token_id).sum())
 
     lost = annotations.lost + lost
     annotated = relations.total() + annotations.lost_triples
