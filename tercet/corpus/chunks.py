@@ -19,6 +19,15 @@ CHUNK_DOCUMENTS = 512
 Chunk = list[InputText]
 
 
+class Task(NamedTuple):
+    """What a worker is sent."""
+
+    chunk: Chunk
+    options: Options
+    # The whole job's `Extractor.counts` so far, so that what one worker finds out reaches all.
+    counts: Counter[str]
+
+
 class Failure(NamedTuple):
     id: str | int
     origin: str
@@ -55,9 +64,10 @@ def fingerprint(chunk: Iterable[InputText]) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def run_chunk(extractor: Extractor, options: Options, chunk: Chunk) -> Result:
+def run_task(extractor: Extractor, task: Task) -> Result:
+    extractor.counts |= task.counts.copy()  # Another thread may be adding to them.
     before = extractor.counts.copy()
-    result = predict_chunk(partial(extract_records, extractor, options), chunk)
+    result = predict_chunk(partial(extract_records, extractor, task.options), task.chunk)
     return replace(result, counts=extractor.counts - before)
 
 

@@ -11,8 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tercet.core.extractor import Options
-from tercet.corpus.chunks import Chunk, Result, run_chunk
+from tercet.corpus.chunks import Result, Task, run_task
 from tercet.corpus.ordering import TASKS_AHEAD, in_order
 from tercet.data.corpus import Corpus, InputText
 from tercet.errors import TercetError
@@ -27,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 class Cluster:
-    def __init__(self, source: Source, options: Options, device: str | None) -> None:
+    def __init__(self, source: Source, device: str | None) -> None:
         if not ray.is_initialized():
             try:
                 ray.init("auto")
@@ -42,11 +41,11 @@ class Cluster:
             device = "cuda" if likes_gpus and "GPU" in resources else "cpu"
         # Ray shows each task its own GPU as the first.
         self._resource, device = ("CPU", "cpu") if device.startswith("cpu") else ("GPU", "cuda")
-        self._predict = partial(_predict, replace(source, device=device), options)
+        self._predict = partial(_predict, replace(source, device=device))
         logger.info("Ray has %d %ss for the job", resources.get(self._resource, 0), self._resource)
 
-    def predict(self, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Result]]:
-        return _in_order(self._predict, chunks, self._resource)
+    def predict(self, tasks: Iterator[Task]) -> Iterator[tuple[Task, Result]]:
+        return _in_order(self._predict, tasks, self._resource)
 
 
 def on_cluster(corpus: Corpus) -> Corpus:
@@ -62,8 +61,8 @@ def _read_files(read: Callable[[Path], InputText], paths: Iterable[Path]) -> Ite
         yield document or read(path)
 
 
-def _predict(source: Source, options: Options, chunk: Chunk) -> Result:
-    return run_chunk(source(), options, chunk)
+def _predict(source: Source, task: Task) -> Result:
+    return run_task(source(), task)
 
 
 def _read_if_there(read: Callable[[Path], InputText], path: Path) -> InputText | None:

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from tercet.core.extractor import Extractor, Options
-from tercet.corpus.chunks import Chunk, Result, run_chunk
+from tercet.core.extractor import Extractor
+from tercet.corpus.chunks import Result, Task, run_task
 from tercet.corpus.ordering import TASKS_AHEAD, in_order, peek
 from tercet.data.corpus import InputText
 from tercet.data.documents import DOCUMENT_SUFFIXES
@@ -20,23 +20,23 @@ SECONDS_OF_READING = 0.3
 
 
 def predict_locally(
-    pool: Pool, options: Options, is_stream: bool, chunks: Iterator[Chunk]
-) -> Iterator[tuple[Chunk, Result]]:
-    here = partial(run_chunk, pool.extractor, options)
+    pool: Pool, is_stream: bool, tasks: Iterator[Task]
+) -> Iterator[tuple[Task, Result]]:
+    here = partial(run_task, pool.extractor)
     if pool.can_predict:
         # A smaller job would leave workers idle, and is done sooner by the model's own threads.
         count = fewest = 2 * math.isqrt(pool.size) + 1
         if is_stream:  # Its next chunks may be long in coming, so they are not waited for.
-            yield from ((chunk, here(chunk)) for chunk in islice(chunks, fewest))
+            yield from ((task, here(task)) for task in islice(tasks, fewest))
         else:
-            count, chunks = peek(chunks, fewest)
+            count, tasks = peek(tasks, fewest)
         if count == fewest:
-            submit = partial(pool.submit, run_chunk, options)
-            yield from in_order(submit, chunks, lambda: TASKS_AHEAD * pool.size)
+            submit = partial(pool.submit, run_task)
+            yield from in_order(submit, tasks, lambda: TASKS_AHEAD * pool.size)
     elif pool.size > 1:  # While the GPU works, this thread reads and writes.
         with ThreadPoolExecutor(1, "tercet-model") as thread:
-            yield from in_order(partial(thread.submit, here), chunks, lambda: 1)
-    yield from ((chunk, here(chunk)) for chunk in chunks)
+            yield from in_order(partial(thread.submit, here), tasks, lambda: 1)
+    yield from ((task, here(task)) for task in tasks)
 
 
 def read_locally(

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from tercet.core.document import Record
-from tercet.core.extractor import Extractor
-from tercet.corpus.chunks import Chunk, Result, run_chunk
-from tercet.corpus.job import PredictChunks, Stream, run_job
+from tercet.core.extractor import Extractor, Options
+from tercet.corpus.chunks import Chunk, Result, Task, run_task
+from tercet.corpus.job import Stream, run_job
 from tercet.corpus.journal import Totals
 from tercet.corpus.local import predict_locally, read_locally
 from tercet.corpus.workers import join_workers
@@ -25,6 +25,8 @@ from tercet.runtime.loading import Model, as_extractor, source_of
 from tercet.runtime.pool import Pool
 
 logger = logging.getLogger(__name__)
+
+RunTasks = Callable[[Iterator[Task]], Iterator[tuple[Task, Result]]]
 
 
 def predict(
@@ -124,11 +126,11 @@ def predict_corpus(
 
             source = source_of(extractor)
             chosen = device if isinstance(model, str | Path) else source.device
-            predict: PredictChunks = Cluster(source, options, chosen).predict
+            predict: RunTasks = Cluster(source, chosen).predict
             corpus = on_cluster(corpus)
         else:
             logger.info("%s runs on %s", workers.name, extractor.backend.device)
-            work = partial(run_chunk, extractor, options)
+            work = partial(run_task, extractor)
             if workers.rank:
                 workers.serve(work)
                 return Totals()
@@ -136,11 +138,11 @@ def predict_corpus(
                 predict = partial(workers.predict, work)
             else:
                 pool = stack.enter_context(Pool(extractor))
-                predict = partial(predict_locally, pool, options, not corpus.can_be_reread)
+                predict = partial(predict_locally, pool, not corpus.can_be_reread)
                 corpus = replace(corpus, map_files=partial(read_locally, pool))
         totals = run_job(
             corpus,
-            partial(_with_remarks, extractor, predict),
+            partial(_predict_chunks, extractor, options, predict),
             output,
             settings=settings,
             chunk_characters=extractor.chunk_characters,
@@ -150,13 +152,13 @@ def predict_corpus(
         return totals
 
 
-def _with_remarks(
-    extractor: Extractor, predict: PredictChunks, chunks: Iterator[Chunk]
+def _predict_chunks(
+    extractor: Extractor, options: Options, predict: RunTasks, chunks: Iterator[Chunk]
 ) -> Iterator[tuple[Chunk, Result]]:
     counts = Counter[str]()
-    for chunk, result in predict(chunks):
-        counts += result.counts
-        yield chunk, result
+    for task, result in predict(Task(chunk, options, counts) for chunk in chunks):
+        counts.update(result.counts)
+        yield task.chunk, result
     for remark in extractor.remarks(counts):
         logger.warning(remark)
 

@@ -12,7 +12,7 @@ from datetime import timedelta
 from itertools import islice
 from typing import Any
 
-from tercet.corpus.chunks import Chunk, Result
+from tercet.corpus.chunks import Result, Task
 from tercet.errors import TercetError
 
 # The others wait while the first process rereads the finished part of a corpus, however long.
@@ -20,7 +20,7 @@ _PATIENCE = timedelta(days=7)
 # Where torchrun, Accelerate and the kinds of MPI put the number of processes.
 _SIZES = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
 
-Work = Callable[[Chunk], Result]
+Work = Callable[[Task], Result]
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,16 @@ class Workers:
             if any(other != settings for other in everyone):
                 raise TercetError(f"the processes differ in their model or options: {everyone}")
 
-    def predict(self, work: Work, chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, Result]]:
+    def predict(self, work: Work, tasks: Iterator[Task]) -> Iterator[tuple[Task, Result]]:
         """In the first process: hand out a chunk each, and yield the results in order."""
-        while dealt := list(islice(chunks, self.size)):
-            mine = self._deal(dealt + [[]] * (self.size - len(dealt)))
+        while dealt := list(islice(tasks, self.size)):
+            mine = self._deal(dealt + [dealt[0]._replace(chunk=[])] * (self.size - len(dealt)))
             yield from zip(dealt, self._collect(work(mine)), strict=False)
 
     def serve(self, work: Work) -> None:
         """In the other processes: predict what is handed out, until dismissed."""
-        while (chunk := self._deal(None)) is not None:
-            self._collect(work(chunk))
+        while (task := self._deal(None)) is not None:
+            self._collect(work(task))
 
     def dismiss(self) -> None:
         if self.size > 1:

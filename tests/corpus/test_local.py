@@ -10,14 +10,19 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import nbformat
 import pytest
 from cores import THREE_CORES, SigningBackend, give_cores, has_ended, needs_linux, wait_until
+from nbclient import NotebookClient
 from scripted import ScriptedBackend, scripted_extractor
 from tiny import SENTENCE
 from tiny_schema import save_tiny_schema
 
 import tercet
+from tercet.core.document import Document
+from tercet.core.extractor import Extractor
 from tercet.corpus import chunks, local
+from tercet.corpus.ordering import TASKS_AHEAD
 from tercet.data.corpus import whole_files
 from tercet.errors import TercetError
 from tercet.runtime import cores
@@ -69,6 +74,18 @@ def test_a_schemas_remarks_count_the_texts_of_every_worker(tmp_path, monkeypatch
     assert "Nothing of the type" not in caplog.text
     tercet.predict(schema, calm)
     assert re.search("Nothing of the type ORG .* in 20 sentences", caplog.text)
+
+
+def test_what_one_worker_counts_reaches_the_others(monkeypatch):
+    def documents(self, texts, options):
+        self.counts["alarms"] += TEXTS[0] in texts
+        return [Document(str(self.counts["alarms"])) for _ in texts]
+
+    give_cores(monkeypatch)
+    monkeypatch.setattr(Extractor, "documents", documents)
+    records = tercet.predict(scripted_extractor(), TEXTS + TEXTS[1:] * 2)
+    # Only chunks that were sent before the first one's result came back can have missed it.
+    assert {record["text"] for record in records[3 * (1 + 3 * TASKS_AHEAD) :]} == {"1"}
 
 
 def test_a_small_job_starts_no_process(monkeypatch):
@@ -199,6 +216,19 @@ def test_the_pool_keeps_to_the_cores_and_memory_that_it_is_given(tmp_path, monke
     assert Pool(scripted_extractor()).size == 1
     (tmp_path / "memory.max").write_text(f"{5 * WORKER_BYTES // 2 - cores.spare_memory()}\n")
     assert Pool(scripted_extractor()).size == 2
+
+
+def test_a_notebook_shares_a_job_too(backend, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{TESTS}:{TESTS.parent}")
+    source = f"""{THREE_CORES}
+import cores, scripted, tercet
+model = scripted.scripted_extractor(cores.SigningBackend({str(tmp_path)!r}))
+sum(len(record["triples"]) for record in tercet.predict(model, [{SENTENCE!r}] * 2000))
+"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    NotebookClient(notebook, timeout=120).execute()
+    assert notebook.cells[0].outputs[-1].data["text/plain"] == "2000"
+    assert len(backend.processes()) == 3
 
 
 # As a user's script may be: with no guard on `__main__`.

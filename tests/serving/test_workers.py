@@ -15,9 +15,12 @@ from cores import THREE_CORES, SigningBackend, give_cores, has_ended, needs_linu
 from scripted import scripted_extractor
 from tiny import SENTENCE
 
+import tercet
+from tercet.errors import TercetError
 from tercet.runtime.pool import Pool
 
 pytestmark = needs_linux
+KERNEL_CACHES = "ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"
 TEXTS = [f"{SENTENCE} {'Calm. ' * (number % 7)}{number}" for number in range(30)]
 RECORDS = scripted_extractor()(TEXTS, return_entities=True)
 
@@ -61,6 +64,20 @@ def test_no_request_is_lost_with_a_worker(client, backend, caplog):
         backend.hold.unlink()
     assert answer.result() == records(client, TEXTS) == RECORDS
     assert caplog.text.count("goes on without its workers") == 1
+
+
+def _cache_sizes(_):
+    return [os.environ.get(name) for name in KERNEL_CACHES]
+
+
+def test_the_server_and_its_workers_bound_onednns_caches(monkeypatch):
+    give_cores(monkeypatch)
+    monkeypatch.setattr(os, "environ", {KERNEL_CACHES[0]: "5000"})
+    with Pool(scripted_extractor()) as pool:
+        assert (pool.submit(_cache_sizes).result(), _cache_sizes(None)[1]) == (["5000", "64"], None)
+    with pytest.raises(TercetError, match="cannot load"):
+        tercet.serve("/no-model", port=0)
+    assert _cache_sizes(None) == ["5000", "64"]
 
 
 COMMAND = f"""
