@@ -44,7 +44,7 @@ def plain_lstm(lstm, inputs, direction, factored):
 @pytest.mark.parametrize("factored", [False, True])
 def test_type_attention_lstm_follows_its_equations(factored):
     torch.manual_seed(0)
-    lstm = TypeAttentionLSTM(5, SIZE, CELLS, factored)
+    lstm = TypeAttentionLSTM(5, SIZE, CELLS, factored).eval()
     for weight in lstm.parameters():
         torch.nn.init.normal_(weight, std=0.7)
     inputs, lengths = torch.randn(2, 6, 5), [6, 3]
@@ -73,12 +73,16 @@ def test_the_training_loop_gives_the_outputs_and_gradients_of_the_plain_one(leng
     inputs = torch.randn(len(lengths), lengths[0], 5, dtype=torch.float64, requires_grad=True)
     mask = torch.arange(lengths[0]) < torch.tensor(lengths)[:, None]
     results = []
-    for states in ([lstm(inputs, mask) for lstm in lstms], run_together(lstms, inputs, mask)):
+    for states in (
+        [lstm(inputs, mask) for lstm in lstms.eval()],
+        run_together(lstms.eval(), inputs, mask),
+        run_together(lstms.train(), inputs, mask),
+    ):
         outputs = [*states[0], *states[1]]
         torch.manual_seed(1)
         loss = sum((output * torch.randn(output.shape)).sum() for output in outputs)
         results.append([outputs, torch.autograd.grad(loss, [inputs, *lstms.parameters()])])
-    torch.testing.assert_close(*results)
+    torch.testing.assert_close(results[1:], results[:1] * 2)
 
 
 def test_a_token_costs_the_training_loop_at_most_24_operations():
@@ -97,7 +101,7 @@ def test_a_token_costs_the_training_loop_at_most_24_operations():
 
 @pytest.mark.parametrize("type_cells", ["full", "factored"])
 @torch.no_grad()
-def test_cross_type_attention_on_small_numbers(tiny_encoder, type_cells):
+def test_cross_type_attention_on_small_numbers(tiny_encoder, type_cells, monkeypatch):
     """`h + softmax(h K^T / sqrt(4)) V`, with the other network's cells, for each direction."""
     model = tercet.SDNForRelationExtraction.from_encoder(
         tiny_encoder, ["r"], lstm_size=4, type_cells=type_cells, encoder_skip=False
@@ -118,6 +122,7 @@ def test_cross_type_attention_on_small_numbers(tiny_encoder, type_cells):
 
     fix(model.entity_lstm, [2 * log(2) * a, 2 * log(2) * b], keys=[c, zero], values=[d, a])
     fix(model.relation_lstm, [2 * log(3) * c, zero], keys=[a, b, zero], values=[a, b, c])
+    monkeypatch.setattr(modeling_sdn, "run_together", lambda lstms, *_: [each() for each in lstms])
     joint = []
     model.tagger.register_forward_pre_hook(lambda _, inputs: joint.extend(inputs))
     model(torch.tensor([[5]]))

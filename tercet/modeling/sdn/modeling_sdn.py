@@ -77,7 +77,7 @@ class SDNForRelationExtraction(TripleModel):
         config = self.config
         states, mask, is_text = self.encode(input_ids, attention_mask, token_shapes)
         vectors = None if self.coreference is None else self.coreference(states)
-        if self.training and config.type_cells == "factored":
+        if config.type_cells == "factored":
             entity, relation = run_together([self.entity_lstm, self.relation_lstm], states, mask)
         else:
             entity, relation = self.entity_lstm(states, mask), self.relation_lstm(states, mask)

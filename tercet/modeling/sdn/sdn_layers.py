@@ -1,13 +1,13 @@
 """SDN's type-attention LSTM and its token-pair head."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
-from tercet.modeling.layers import IMPOSSIBLE, DistanceEmbedding, PriorLinear, scan, take
+from tercet.modeling.layers import IMPOSSIBLE, DistanceEmbedding, PriorLinear, scan
 from tercet.modeling.sdn.sdn_recurrence import FactoredRecurrence
 
 
@@ -51,14 +51,10 @@ class FactoredCells(nn.Module):
         nn.init.normal_(self.values, std=0.5)
 
     def score(self, query: Tensor, gates: Tensor) -> Tensor:
-        return self._match(query, gates[..., : self.size])
+        return nn.functional.linear(query * gates[..., : self.size], self.keys)
 
     def attend(self, query: Tensor, gates: Tensor) -> Tensor:
-        key_gates, value_gates = gates.chunk(2, -1)
-        return self._match(query, key_gates).softmax(-1) @ self.values * value_gates
-
-    def _match(self, query: Tensor, key_gates: Tensor) -> Tensor:
-        return nn.functional.linear(query * key_gates, self.keys)
+        return _attend(self.keys.T, self.values, 0.0, query, gates)
 
 
 class GateWeights(nn.Module):
@@ -96,71 +92,84 @@ class TypeAttentionLSTM(nn.Module):
         self.cell_gates = GateWeights(self.cells.num_gates, input_size, size)
 
     def forward(self, inputs: Tensor, mask: Tensor) -> TypeStates:
-        backwards = _backwards(mask)
-        from_inputs, recurrent = self.project(inputs, backwards)
-        # The loop's products are too small to gain from mixed precision, and its casts take time.
-        with torch.autocast(inputs.device.type, enabled=False):
-            sequences = self._recur(from_inputs, recurrent)
-        return self.summarise(sequences, backwards)
-
-    def project(self, inputs: Tensor, backwards: Tensor) -> tuple[Tensor, Tensor]:
-        """The inputs' share of every gate, `(2, batch, tokens, gates)`, which is one product
-        outside the loop; and the weights of the states' share, `(2, size, gates)`."""
-        gates = (self.context_gates, self.cell_gates)
-        input_weight = torch.cat([g.input for g in gates]).transpose(0, 1).flatten(0, 1)
-        recurrent = torch.cat([g.recurrent for g in gates]).permute(1, 2, 0).contiguous()
-        bias = torch.cat([g.bias for g in gates]).T.flatten()
-        forward, backward = nn.functional.linear(inputs, input_weight, bias).chunk(2, -1)
-        from_inputs = torch.stack([forward, take(backward, backwards)])
-        return from_inputs.to(recurrent.dtype), recurrent
-
-    def summarise(self, sequences: Sequence[Tensor], backwards: Tensor) -> TypeStates:
-        """What the loop gave, with both directions in the text's order."""
-        hiddens, *others = ([forward, take(backward, backwards)] for forward, backward in sequences)
-        context, cells = ((forward + backward) * 0.5 for forward, backward in others)
-        return TypeStates(torch.stack(hiddens), cells, self.cells.score(context, cells))
-
-    def _recur(self, from_inputs: Tensor, recurrent: Tensor) -> list[Tensor]:
-        """The states, contexts and cells, each `(2, batch, tokens, ...)`."""
-        inner = [self.size, self.size, self.cells.num_gates]
-        outer = [self.size, sum(inner)]
-
-        def step(state: Sequence[Tensor], share: Tensor) -> Any:
-            hidden, memory = state
-            # `split` has one operation in its backward pass, where each slice would have several.
-            candidate, rest = torch.baddbmm(share, hidden, recurrent).split(outer, -1)
-            write, show, cells = rest.sigmoid().split(inner, -1)
-            memory = torch.lerp(memory, candidate.tanh(), write)
-            context = show * memory.tanh()
-            hidden = context + self.cells.attend(context, cells)
-            return (hidden, memory), (hidden, context, cells)
-
-        zeros = from_inputs.new_zeros(2, from_inputs.shape[1], self.size)
-        _, sequences = scan(step, (zeros, zeros), from_inputs.movedim(2, 0))
-        return [sequence.movedim(0, 2) for sequence in sequences]
-
-
-def _backwards(mask: Tensor) -> Tensor:
-    """Positions that reverse each row within its own length, so that padding stays last."""
-    positions = torch.arange(mask.shape[1], device=mask.device)
-    return torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
+        return run_together([self], inputs, mask)[0]
 
 
 def run_together(lstms: Sequence[Any], inputs: Tensor, mask: Tensor) -> list[TypeStates]:
-    """What each LSTM with factored cells would give by itself, from one loop for all of them."""
-    backwards = _backwards(mask)
-    projected = (lstm.project(inputs, backwards) for lstm in lstms)
-    from_inputs, recurrent = (torch.cat(parts) for parts in zip(*projected, strict=True))
-    runs = [lstm.cells for lstm in lstms for _ in range(2)]
-    keys = pad_sequence([cells.keys for cells in runs], batch_first=True)
-    values = pad_sequence([cells.values for cells in runs], batch_first=True)
-    cell_bias = pad_sequence([keys.new_zeros(len(cells.keys)) for cells in runs], True, IMPOSSIBLE)
+    """What each LSTM would give by itself, from one loop. Only factored cells can share one.
+
+    A `run` is one direction of one LSTM.
+    """
+    gates = [(lstm.context_gates, lstm.cell_gates) for lstm in lstms]
+    weight, recurrent, bias = (
+        torch.cat([torch.cat([getattr(g, name) for g in own]).transpose(0, 1) for own in gates])
+        for name in ("input", "recurrent", "bias")
+    )
+    # The inputs' share of every gate is one product, outside the loop.
+    shares = nn.functional.linear(inputs, weight.flatten(0, 1), bias.flatten())
+    to_loop, to_text = _orders(mask, len(lstms))
+    shares = nn.functional.embedding(to_loop, shares.reshape(-1, int(bias.shape[1])))
+    # The loop's products are too small to gain from mixed precision, and its casts take time.
     with torch.autocast(inputs.device.type, enabled=False):
-        sequences = FactoredRecurrence.apply(
-            from_inputs.movedim(2, 0), recurrent, keys, values, cell_bias[:, None]
-        )
-    shares = zip(*(sequence.movedim(0, 2).split(2) for sequence in sequences), strict=True)
-    return [lstm.summarise(share, backwards) for lstm, share in zip(lstms, shares, strict=True)]
+        sequences = _recur(lstms, shares.to(recurrent.dtype), recurrent.mT.contiguous())
+    results = []
+    for lstm, rows in zip(lstms, to_text.split(2), strict=True):
+        hidden, *others = (nn.functional.embedding(rows, each.flatten(0, 2)) for each in sequences)
+        context, cells = ((both[0] + both[1]) * 0.5 for both in others)
+        results.append(TypeStates(hidden, cells, lstm.cells.score(context, cells)))
+    return results
+
+
+def _orders(mask: Tensor, lstms: int) -> tuple[Tensor, Tensor]:
+    """The rows that turn `(batch, tokens, runs)` into the loop's `(tokens, runs, batch)`, and that
+    into `(runs, batch, tokens)`. Backward runs reverse each row, but its padding stays last."""
+    batch, tokens, runs = mask.shape[0], mask.shape[1], 2 * lstms
+    forwards = torch.arange(tokens, device=mask.device).expand(batch, -1)
+    backwards = torch.where(mask, mask.sum(1, keepdim=True) - 1 - forwards, forwards)
+    positions = torch.stack([forwards, backwards] * lstms)
+    run = torch.arange(runs, device=mask.device)[:, None, None]
+    row = torch.arange(batch, device=mask.device)[:, None]
+    to_loop = (row * tokens + positions) * runs + run
+    return to_loop.permute(2, 0, 1), (positions * runs + run) * batch + row
+
+
+def _recur(lstms: Sequence[Any], shares: Tensor, recurrent: Tensor) -> Sequence[Tensor]:
+    """The states, contexts and cells, each `(tokens, runs, batch, ...)`."""
+    first, size = lstms[0], lstms[0].size
+    attend = first.cells.attend
+    if isinstance(first.cells, FactoredCells):
+        runs = [lstm.cells for lstm in lstms for _ in range(2)]
+        most = max(int(cells.keys.shape[0]) for cells in runs)
+
+        def stacked(tables: Iterable[Tensor], fill: float = 0) -> Tensor:
+            fillers = ((t, t.new_full((most - len(t), int(t.shape[1])), fill)) for t in tables)
+            return torch.stack([torch.cat(parts) for parts in fillers])
+
+        keys, values = stacked(c.keys for c in runs), stacked(c.values for c in runs)
+        cell_bias = stacked((torch.zeros_like(c.keys[:, :1]) for c in runs), IMPOSSIBLE).mT
+        if first.training:
+            return FactoredRecurrence.apply(shares, recurrent, keys, values, cell_bias)
+        attend = partial(_attend, keys.mT, values, cell_bias)
+
+    def step(state: Sequence[Tensor], share: Tensor) -> Any:
+        hidden, memory = state
+        # `split` has one operation in its backward pass, where each slice would have several.
+        candidate, rest = torch.baddbmm(share, hidden, recurrent).split([size, sum(inner)], -1)
+        write, show, cells = rest.sigmoid().split(inner, -1)
+        memory = torch.lerp(memory, candidate.tanh(), write)
+        context = show * memory.tanh()
+        hidden = context + attend(context, cells)
+        return (hidden, memory), (hidden, context, cells)
+
+    inner = [size, size, first.cells.num_gates]
+    zeros = shares.new_zeros(shares.shape[1], shares.shape[2], size)
+    return scan(step, (zeros, zeros), shares)[1]
+
+
+def _attend(keys: Tensor, values: Tensor, bias: Any, query: Tensor, gates: Tensor) -> Tensor:
+    """With factored cells. `keys` are `(size, cells)`. The first three may have an axis of runs."""
+    key_gates, value_gates = gates.chunk(2, -1)
+    return ((query * key_gates) @ keys + bias).softmax(-1) @ values * value_gates
 
 
 class PairHead(nn.Module):

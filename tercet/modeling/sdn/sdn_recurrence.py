@@ -1,7 +1,7 @@
 """SDN's time loop for training: every LSTM and direction at once, with its own backward pass.
 
 A step's tensors are tiny, so its time goes into issuing operations, on a GPU above all. Here a
-token costs 24 of them, forward and backward. The equations are those of `TypeAttentionLSTM._recur`
+token costs 24 of them, forward and backward. The equations are those of `sdn_layers._recur`
 with factored cells, which prediction and export use. A `run` is one direction of one LSTM.
 """
 
