@@ -28,7 +28,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 from benchmark_serving import CLIENTS
-from feature_ways import FEATURES
+from feature_ways import FEATURES, Work
 from generated_records import gold, predictions
 
 _PRINTED = {"pdf": "pdf-chromium", "html": "html"}
@@ -97,7 +97,9 @@ def measure(name: str, way_name: str, folder: Path, options: argparse.Namespace)
         return cpu_seconds(own) - cpu, time.perf_counter() - wall
 
     with ExitStack() as stack:
-        works = iter([partial(command, way, options)]) if isinstance(way, str) else way(options)
+        works: Work = (
+            iter([partial(command, way, options)]) if isinstance(way, str) else way(options)
+        )
         stack.callback(list, works)  # Lets it tidy up.
         again = timed(work := next(works), "small")
         small = cpu_seconds(own)

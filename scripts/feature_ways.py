@@ -79,7 +79,8 @@ def predict(options: Namespace, **how: Any) -> Work:
 def pipeline(options: Namespace) -> Work:
     import transformers
 
-    pipe = transformers.pipeline(model=options.run)
+    task: Any = None  # The model names it.
+    pipe = transformers.pipeline(task, model=options.run)
     yield lambda folder: pipe(_texts(folder))
 
 
