@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,9 @@ def fit_exits(
     plain = Extractor(backend([], "plain"), *reading)
     answers = read_sample(plain, texts)
     triples = _count_triples(answers, config.relations)
-    staged = SkippingExtractor(backend(depths, "tried"), *reading, [], config.threshold)
+    share = fmean(answer.triples.any() for answer in answers if answer.is_typical)
+    basis = (config.threshold, round(share, 5))
+    staged = SkippingExtractor(backend(depths, "tried"), *reading, [], *basis)
     varied = answers_for(plain, list(variations(answers, plain.windower)))
     probes, scores = _fit_each_exit(staged, [*answers, *varied], len(depths), int8, drafts)
     cutter = Cutter(answers, scores[:, : len(answers)])
@@ -78,22 +81,22 @@ def fit_exits(
         for at, name in zip(choice.exits, paths, strict=True):
             save_graph(probes[at], folder / name)
         exits = [Exit(open_session(folder / n), c) for n, c in zip(paths, choice.cuts, strict=True)]
-        fast = SkippingExtractor(backend(layers, "chosen"), *reading, exits, config.threshold)
+        fast = SkippingExtractor(backend(layers, "chosen"), *reading, exits, *basis)
         speed = _speed(plain, fast, choice, texts)
         if speed >= LEAST_SPEED:
             kept = dict(zip(config.relations, choice.kept.tolist(), strict=True))
-            cuts = choice.cuts.tolist()
-            skipping = Skipping(config.threshold, layers, cuts, round(speed, 2), triples, kept)
+            skipping = Skipping(
+                *basis, layers, choice.cuts.tolist(), round(speed, 2), triples, kept
+            )
             _report(skipping)
             return skipping
         del fast, exits  # Windows cannot remove a file that is mapped.
         for name in paths:
             (folder / name).unlink()
-    holding = np.mean([answer.triples.any() for answer in answers if answer.is_typical])
     logger.warning(
         "The export skips nothing: with %s of the triples kept, skipping gains no speed on this "
         "sample, in which %s of the windows hold one.",
-        *(f"{SHARE_TO_KEEP:.0%}", f"{holding:.0%}"),
+        *(f"{SHARE_TO_KEEP:.0%}", f"{share:.0%}"),
     )
     return None
 

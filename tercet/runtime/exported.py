@@ -55,4 +55,4 @@ def _extractor(folder: Path, manifest: Manifest, gpu: int | None) -> Extractor:
         Exit(open_session(folder / name), np.array(each))
         for name, each in zip(probe_files(len(cuts)), cuts, strict=True)
     ]
-    return SkippingExtractor(backend, *reading, exits, skipping.threshold)
+    return SkippingExtractor(backend, *reading, exits, skipping.threshold, skipping.share)

@@ -34,8 +34,9 @@ def probe_files(exits: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Skipping:
-    # The one that the exits were fitted to.
+    # The one that the exits were fitted to, and the share of windows that then held a triple.
     threshold: float
+    share: float
     # For each exit, the layers before it, and its probe's cut for each relation.
     layers: list[int]
     cuts: list[list[float]]

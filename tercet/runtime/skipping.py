@@ -39,7 +39,7 @@ class Exit(NamedTuple):
 
 class SkippingExtractor(Extractor):
     """A window that has left gives no entities either. Below `threshold`, to which the exits were
-    fitted, none leaves."""
+    fitted, none leaves. `share` of the sample's windows held a triple."""
 
     backend: OnnxBackend
 
@@ -51,9 +51,10 @@ class SkippingExtractor(Extractor):
         pad_token_id: int | None,
         exits: Sequence[Exit],
         threshold: float,
+        share: float,
     ) -> None:
         super().__init__(backend, tokenizer, config, pad_token_id)
-        self.exits, self._threshold, self.audit = exits, threshold, Audit()
+        self.exits, self._threshold, self.audit = exits, threshold, Audit(share)
 
     def sweep(
         self, texts: Iterable[str], options: Options, thresholds: Sequence[float]
@@ -94,13 +95,14 @@ class SkippingExtractor(Extractor):
                 with_triples |= _with_triples((batch, found))
                 yield batch, found
         self.counts.update({"windows": len(windows), "windows skipped": len(left)})
-        # The window that raised the doubt was sought out, so it is no evidence.
-        unfair = not audit.in_doubt
-        audit.in_doubt |= bool(caught := len(with_triples & checked))
+        kept, caught = len(with_triples - checked), len(with_triples & checked)
+        audit.watch(len(windows), kept)
+        if caught and not audit.in_doubt:
+            # The window that raises a doubt was sought out, so it is no evidence.
+            audit.in_doubt, caught = True, caught - 1
         if audit.in_doubt:
             skipped = list(super()._read(left, threshold, batch_size))
-            lost = caught - unfair + sum(len(_with_triples(each)) for each in skipped)
-            audit.weigh(len(with_triples - checked), lost)
+            audit.weigh(kept, caught + sum(len(_with_triples(each)) for each in skipped))
             # Until it has, these are dropped: a result must not depend on the texts beside it.
             if audit.has_failed:
                 self._report_failure()

@@ -151,11 +151,27 @@ def test_a_doubt_changes_no_result_and_is_settled_over_several_calls(fitted, pla
     assert [bool(extract(text)) for text in unchecked[:7]] == [False] * 4 + [True] * 3
 
 
+def test_a_dearth_of_triples_raises_a_doubt_before_any_checked_window_does(fitted, plain, tmp_path):
+    extract = tercet.load(edited(fitted, tmp_path, blind))
+    texts = [text for text in OTHER[:300] if not is_checked(*extract.windower([text]))]
+    assert facts(extract(texts)) == facts(plain(texts)) != set()
+
+
+def test_text_that_truly_holds_fewer_triples_is_doubted_once():
+    audit, doubts = Audit(0.1), 0
+    for _ in range(100):
+        audit.watch(1000, 20)
+        if audit.in_doubt:
+            doubts += 1
+            audit.weigh(100, 0)
+    assert (doubts, audit.in_doubt, audit.has_failed) == (1, False, False)
+
+
 @pytest.mark.parametrize(("loss", "least", "most"), [(0.005, 0, 1), (0.1, 150, 200)])
 def test_the_audit_tells_a_usual_loss_from_a_high_one(loss, least, most):
     generator, failed = np.random.default_rng(0), 0
     for _ in range(200):
-        (audit := Audit()).in_doubt = True
+        (audit := Audit(0.1)).in_doubt = True
         while audit.in_doubt and not audit.has_failed:
             lost = generator.binomial(50, loss)
             audit.weigh(50 - lost, lost)
