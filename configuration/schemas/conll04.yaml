@@ -2,15 +2,21 @@ relations:
   Work_For:
     subject: Peop
     object: Org
-    says: ["{subject} works for {object}.", "{subject} is with {object}."]
+    says: ["{subject} worked for {object}.", "{subject} is with {object}."]
   Live_In:
     subject: Peop
     object: Loc
-    says: ["{subject} lives in {object}.", "{subject} is from {object}."]
+    says:
+      - "{subject} lives in {object}."
+      - "{subject} is from {object}."
+      - "{subject} is an official of {object}."
   OrgBased_In:
     subject: Org
     object: Loc
-    says: ["{subject} is based in {object}.", "{subject} is in {object}."]
+    says:
+      - "{subject} is in {object}."
+      - "{subject} is from {object}."
+      - "{subject} reports from {object}."
   Located_In: {subject: Loc, object: Loc, says: "{subject} is a place in {object}."}
   Kill:
     subject: Peop

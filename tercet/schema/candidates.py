@@ -12,6 +12,7 @@ from tercet.schema.schema import Schema
 # Pairs with more mentions between them are not tried, which keeps a long list of names linear.
 MOST_BETWEEN = 12
 
+_WORD = re.compile(r"\w+")
 _LISTING = re.compile(r"\W*+(?:(?:and|or)\b\W*+)?")
 
 
@@ -25,6 +26,8 @@ class Candidate:
     types: tuple[str | None, str | None]
     # How many other names, or lists of them, stand between the two.
     between: int
+    # How many words do.
+    distance: int
     # The log-odds that the sentence entails the relation's best wording.
     entailment: float = 0.0
     # How far the entailment model doubts the worse of the two types: log-odds of 0 or less.
@@ -45,12 +48,13 @@ def candidates(schema: Schema, sentence: str, mentions: Sequence[Mention]) -> It
                 continue
             premise = _with_name(_with_name(sentence, second), first)
             between = max(lists[j] - lists[i] - bool(second.label), 0)
+            distance = len(_WORD.findall(sentence, first.span[1], second.span[0]))
             for (subject, object_), (name, relation) in product(
                 ((first, second), (second, first)), schema.relations.items()
             ):
                 subject_types, object_types = relation.types
                 for types in product(_fit(subject, subject_types), _fit(object_, object_types)):
-                    yield Candidate(premise, subject, name, object_, types, between)
+                    yield Candidate(premise, subject, name, object_, types, between, distance)
 
 
 def _fit(mention: Mention, wanted: list[str]) -> list[str | None]:

@@ -9,9 +9,9 @@ from tercet.schema.mentions import Mention
 
 # Rounded weights of a logistic regression on the dev data of four schemas at once (CoNLL04, FIRE,
 # CDR and business news), so a score of 0.5 means about even odds on text like theirs.
-ENTAILMENT, BIAS = 0.5, -1.5
-# For each name between the two, up to three.
-BETWEEN = -0.6
+ENTAILMENT, BIAS = 0.5, -1.1
+# For each name between the two, up to three, and for the logarithm of the words between them.
+BETWEEN, DISTANCE = -0.6, -0.25
 # For a pronoun or the like, whose name is a guess, and seldom in a sentence that states a fact.
 ANAPHOR = -0.5
 # For the log-probability of each type, and for the entailment model's doubt of one.
@@ -33,6 +33,7 @@ def score(rivals: Sequence[Candidate]) -> None:
     for c in rivals:
         odds = BIAS + ENTAILMENT * c.entailment + BETWEEN * min(c.between, 3) + DOUBT * c.doubt
         odds += TYPE * (c.subject.types[c.types[0]] + c.object.types[c.types[1]])
+        odds += DISTANCE * math.log1p(c.distance)
         odds += ANAPHOR * bool(c.subject.antecedent or c.object.antecedent)
         for weight, contest in zip(CONTESTS, _contests(c), strict=True):
             odds += weight * (c.entailment - best[contest])
