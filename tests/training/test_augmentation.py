@@ -87,6 +87,13 @@ def test_a_name_keeps_its_roles_but_in_an_older_run(is_older):
     )
 
 
+@pytest.mark.parametrize("is_older", [False, True])
+def test_denials_join_the_steps_but_of_an_older_run(is_older):
+    augment, _ = augmenter(RECORDS[:3], is_older)
+    copies = [copy for seed in range(30) for copy in augment(range(3), str(seed))]
+    assert any(not copy["triple_labels"] for copy in copies) != is_older
+
+
 def test_joining_never_passes_the_window_or_the_queries():
     augment, _ = augmenter(RECORDS, split_sentences=False, window_size=16)
     assert max(e["length"] for seed in range(40) for e in augment(range(5), str(seed))) <= 16

@@ -4,9 +4,11 @@ Line wraps, curly quotes and Markdown need no copies: `read_layout` takes them o
 """
 
 import random
+from bisect import bisect
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from tercet.core.alignment import TokenEdges
@@ -14,6 +16,7 @@ from tercet.core.clusters import spelling
 from tercet.core.document import Span
 from tercet.core.names import NameCleaner, has_attached_stop, is_tokenised
 from tercet.core.windowing import NO_CONTEXT, Windower
+from tercet.training.examples.denials import Denier
 from tercet.training.examples.detokenising import attached_punctuation
 from tercet.training.examples.passage import Example, Passage, example_of
 
@@ -29,6 +32,10 @@ JOIN = {True: (0.2, 2), False: (0.4, 4)}
 HEADING, SHORTEST = 0.25, 0.2
 # The chance that a window loses its context, as a text of one sentence has none.
 ALONE = 0.1
+# The denials added to a step for each of its windows, and the most made of one window in an epoch.
+DENIALS, MOST_DENIALS = 0.15, 0.5
+# For each denial, this many windows get one beside their facts, so that its words tell nothing.
+BESIDE = 3
 
 
 def _kinds(passage: Passage, by_type: bool) -> dict[int, Hashable]:
@@ -76,6 +83,11 @@ class Augmenter:
         by_length = sorted(range(len(examples)), key=lambda position: examples[position]["length"])
         self._shortest = by_length[: 1 + int(SHORTEST * len(by_length))]
         self._names = {kind: list(found) for kind, found in names.items()}
+        is_word = cache(lambda word: len(tokenizer.tokenize(f" {word}")) == 1)
+        self._denier = Denier(passages, config.relations, is_word)
+        sources = [] if is_older or config.coreference else by_length
+        self._deniable = [p for p in sources if self._denier.can_reword(passages[p])]
+        self._denials = min(DENIALS, MOST_DENIALS * len(self._deniable) / len(passages))
 
     def __call__(self, positions: Sequence[int], seed: str) -> list[Example]:
         """The examples of one step: a function of its arguments alone, on any process."""
@@ -91,7 +103,19 @@ class Augmenter:
         for first in range(0, len(positions), size):
             heading = self._shortest[max(start - first, 0)] if headed else None
             examples += self._group(positions[first : first + size], chance, heading)
+        if self._deniable:
+            examples += self._denied(len(positions), max(e["length"] for e in examples), chance)
         return examples
+
+    def _denied(self, windows: int, longest: int, chance: random.Random) -> Iterator[Example]:
+        # Longer ones would pad the whole step.
+        fitting = bisect(self._deniable, longest, key=lambda p: self._examples[p]["length"])
+        for _ in range(int(self._denials * windows + chance.random()) if fitting else 0):
+            source = self._passages[self._deniable[chance.randrange(fitting)]]
+            varied = self._varied(source, chance.random() < ATTACH, chance)
+            denied = self._denier.denied(varied, chance)
+            if denied and (example := self._encoded(denied)):
+                yield example
 
     def _group(
         self, positions: Sequence[int], chance: random.Random, heading: int | None = None
@@ -119,6 +143,8 @@ class Augmenter:
         if self._config.context_tokens and chance.random() < ALONE:
             passage = replace(passage, context=NO_CONTEXT)
         passage = self._cleaned(self._attached(passage) if attach else passage)
+        if passage.triples and self._deniable and chance.random() < BESIDE * self._denials:
+            passage = self._denier.beside(passage, chance)
         text = passage.text
         if text.endswith((".", "。")) and chance.random() < DROP_STOP:
             end = len(text[:-1].rstrip())

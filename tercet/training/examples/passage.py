@@ -1,6 +1,6 @@
 """A training window in two forms: tokens for the model, and text that can be edited."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -80,3 +80,9 @@ class Passage:
             ],
             context=(self.context[0], other.context[1]),
         )
+
+    def without(self, facts: Collection[int]) -> Self:
+        """The same text and names, with those facts no longer labelled."""
+        rows = [row for row in self.triples if row[3] not in facts]
+        numbers = {old: new for new, old in enumerate(sorted({row[3] for row in rows}))}
+        return replace(self, triples=[(*row[:3], numbers[row[3]]) for row in rows])
