@@ -13,7 +13,7 @@ RECIPE = {"recipe": option(Path, "A YAML file of settings.", metavar="FILE")} | 
     encoder=option(
         str,
         "A pretrained encoder, or a trained Tercet model to go on from: a Hub id or a folder. "
-        "Default: RoBERTa for English, else XLM-R.",
+        "Default: chosen by the language, the data's size and the device.",
         metavar="NAME",
     ),
     config=option(list[str], "A model option, such as window_size=256.", metavar="NAME=VALUE"),

@@ -1,22 +1,65 @@
-"""The encoder that a run takes where none is named."""
+"""The encoder that a run takes where none is named, by the language, the data and the device."""
 
-import unicodedata
+import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from tercet.core.document import Document
 
-ENGLISH_ENCODER = "FacebookAI/roberta-base"
+# These hold DeBERTa-v3 after training on entailment, where it has learnt what a denial is.
+BASE_ENCODER = "cross-encoder/nli-deberta-v3-base"
+SMALL_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
-DEFAULT_FOR = {
-    ENGLISH_ENCODER: "text in the English alphabet",
-    MULTILINGUAL_ENCODER: "text with other letters than English has",
-}
+SMALL_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# For a schema's student, which is there to be fast.
+FAST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# A run that began with one of these goes on with it, whatever today's choice would be.
+DEFAULT_ENCODERS = (
+    *(BASE_ENCODER, SMALL_ENCODER, MULTILINGUAL_ENCODER, SMALL_MULTILINGUAL_ENCODER),
+    "FacebookAI/roberta-base",
+)
+# On a CPU, a base encoder gets up to this much text, about 1,300 sentences of news, and sees at
+# most so many windows over all its epochs. That keeps it within about an hour of one core.
+MOST_BYTES_FOR_BASE, MOST_WINDOWS_FOR_BASE = 200_000, 10_000
+
+# About every tenth word of English prose, and none or few of another language's.
+_ENGLISH_WORDS = {"the", "and", "with", "from", "which", "that", "has", "have", "by", "its", "at"}
+_FEWEST_WORDS = 300
 
 
-def default_encoder(documents: Sequence[Document]) -> str:
-    """RoBERTa, unless over one letter in a hundred is one that English does not have."""
-    counts = Counter(c for document in documents[:2000] for c in document.text[:2000])
-    letters = {c: n for c, n in counts.items() if unicodedata.category(c).startswith("L")}
-    foreign = sum(n for c, n in letters.items() if not c.isascii())
-    return MULTILINGUAL_ENCODER if foreign > 0.01 * sum(letters.values()) else ENGLISH_ENCODER
+def default_encoder(documents: Sequence[Document], on_cpu: bool) -> tuple[str, str]:
+    """Its name, and the reason in words that follow "the default for"."""
+    english = is_english([document.text for document in documents])
+    language = "English" if english else "text that is not all English"
+    base, small = (
+        (BASE_ENCODER, SMALL_ENCODER)
+        if english
+        else (MULTILINGUAL_ENCODER, SMALL_MULTILINGUAL_ENCODER)
+    )
+    if not on_cpu:
+        return base, f"{language} on a GPU"
+    if sum(len(d.text.encode(errors="replace")) for d in documents) <= MOST_BYTES_FOR_BASE:
+        return base, f"{language} on a CPU, where it learns most from so few texts"
+    return small, f"{language} on a CPU, where a larger one would take hours on so many texts"
+
+
+def most_epochs(encoder: str, windows: int, on_cpu: bool) -> float:
+    """For an encoder that was chosen by default."""
+    is_slow = on_cpu and encoder in (BASE_ENCODER, MULTILINGUAL_ENCODER)
+    return max(MOST_WINDOWS_FOR_BASE // windows, 5) if is_slow else math.inf
+
+
+def student_encoder(texts: Sequence[str]) -> str:
+    return FAST_ENCODER if is_english(texts) else SMALL_MULTILINGUAL_ENCODER
+
+
+def is_english(texts: Sequence[str]) -> bool:
+    """Not if over 1% of the letters are foreign, or under 1% of the words are its common ones."""
+    text = " ".join(text[:2000] for text in texts[:2000]).casefold()
+    words = Counter(re.findall(r"[^\W\d_]+", text))
+    letters = "".join(words.elements())
+    if len(letters) - len(letters.encode("ascii", "ignore")) > 0.01 * len(letters):
+        return False
+    common = sum(words[word] for word in _ENGLISH_WORDS)
+    return words.total() < _FEWEST_WORDS or common >= 0.01 * words.total()

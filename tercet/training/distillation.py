@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from statistics import fmean
 
 from tercet.publishing.summary import RunSummary
+from tercet.training.default_encoder import student_encoder
 from tercet.training.fitting import Run, fit
 from tercet.training.holdout import HELD_OUT_BELOW, rank
 from tercet.training.loop.checkpoints import Checkpoint, refuse_changes
@@ -17,10 +18,9 @@ from tercet.training.transfer.teacher import Teacher
 
 logger = logging.getLogger(__name__)
 
-SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # On a CPU, a schema's student sees about this many texts, over all its epochs.
 TEXTS_SEEN, FEWEST_EPOCHS = 12_000, 3
-# What one slow core trains SMALL_ENCODER on in a minute.
+# What one slow core trains MiniLM on in a minute.
 TEXTS_A_MINUTE = 800
 _ALL_GIVEN = "the teacher, the settings or the training data"
 
@@ -43,9 +43,9 @@ def distil(teacher: Teacher, name: str, data: TrainingData, recipe: Recipe, run:
         start_afresh(folder)
 
     is_quick, then = bool(teacher.models) and accelerator.device.type == "cpu", ""
-    if is_quick and not recipe.encoder:
-        recipe = replace(recipe, encoder=SMALL_ENCODER)
-        if not recipe.epochs:
+    if teacher.models and not recipe.encoder:
+        recipe = replace(recipe, encoder=student_encoder(texts))
+        if is_quick and not recipe.epochs:
             then = f" Learning them takes about {TEXTS_SEEN // TEXTS_A_MINUTE} more on one core."
     teacher.announce(texts, then)
     answers = teacher.label(texts, recipe.validation_share, teacher_folder(folder))

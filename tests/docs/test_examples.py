@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import tercet
 from tercet.cli.app import app
-from tercet.training.distillation import SMALL_ENCODER
+from tercet.training.default_encoder import FAST_ENCODER
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,7 +42,7 @@ def test_the_readme_shows_what_its_command_gives():
 
 
 def test_the_quick_start_prints_what_it_shows_and_trains_a_model(tiny_encoder, capsys):
-    shutil.copytree(tiny_encoder, SMALL_ENCODER)  # A folder of that name stands in for the Hub's.
+    shutil.copytree(tiny_encoder, FAST_ENCODER)  # A folder of that name stands in for the Hub's.
     sentences = (ROOT / "tercet/demo/train.jsonl").read_text().splitlines(keepends=True)[:16]
     Path("corpus.jsonl").write_text("".join(sentences))
     exec("\n".join(blocks("docs/quickstart.md", "python")), {})

@@ -61,7 +61,7 @@ def test_a_record_has_offsets_types_and_scores(extract):
     ]
     [triple] = record["triples"]
     assert [triple["subject"], triple["object"]] == record["entities"][2:]
-    assert triple["score"] == pytest.approx(0.8176, abs=1e-4)
+    assert triple["score"] == pytest.approx(0.8254, abs=1e-4)
     assert (
         extract(record["text"], threshold=0.9) == extract(record["text"], relations="leads") == []
     )
@@ -187,3 +187,8 @@ def test_a_name_gives_its_wordings(name, said):
 
 def test_braces_in_a_name_stay_text():
     assert fill("{subject} met {object} {0}", "{object}", r"\1") == r"{object} met \1 {0}"
+
+
+def test_words_between_a_pair_lower_its_score(extract):
+    [near], [far] = extract(["Norvane bought Teltrix.", "Norvane, after much ado, bought Teltrix."])
+    assert far["score"] < near["score"]

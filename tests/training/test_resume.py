@@ -15,6 +15,7 @@ from tiny import RECORDS, quick_settings, save_tiny_encoder
 import tercet
 from tercet import TercetError
 from tercet.storage import staging
+from tercet.training import plan
 from tercet.training.loop import checkpoints, epochs
 from tercet.training.loop.stepping import Stepper
 
@@ -143,18 +144,27 @@ def test_checkpoints_take_a_small_share_of_a_run(
     assert seconds == pytest.approx(clock.now - save_seconds)
 
 
-@pytest.mark.parametrize(
-    ("step_seconds", "told"), [(20, "about 6 minutes more"), (3600, "about 19 hours more")]
-)
-def test_the_time_to_come_is_told_once(tmp_path, settings, monkeypatch, caplog, step_seconds, told):
-    clock, step = SimpleNamespace(now=0.0), Stepper.__call__
+@pytest.mark.parametrize(("seconds", "told"), [(20, "about 7 minutes"), (3600, "about 21 hours")])
+def test_the_time_is_told_first_and_changes_nothing(
+    tmp_path, settings, monkeypatch, caplog, seconds, told
+):
+    untold = train(tmp_path / "untold", settings, epochs=7)
+    clock, rehearse = SimpleNamespace(now=0.0), Stepper.rehearse
 
-    def slow_step(*arguments):
-        clock.now += step_seconds
-        return step(*arguments)
+    def slowly(*arguments):
+        clock.now += seconds
+        return rehearse(*arguments)
 
     monkeypatch.setattr(epochs, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    monkeypatch.setattr(Stepper, "__call__", slow_step)
+    monkeypatch.setattr(epochs, "FEWEST_TO_TIME", 1)
+    monkeypatch.setattr(Stepper, "rehearse", slowly)
     with caplog.at_level("INFO", "tercet"):
-        train(tmp_path, settings, epochs=7)
-    assert caplog.text.count("At this pace") == caplog.text.count(told) == 1
+        assert train(tmp_path / "told", settings, epochs=7) == untold
+    assert caplog.text.index(told) < caplog.text.index("Epoch 1/")
+
+
+def test_a_run_keeps_the_default_encoder_that_it_began_with(tmp_path, settings, monkeypatch):
+    unbroken = train(tmp_path / "unbroken", settings)
+    stop(tmp_path / "run", settings, Stepper, "__call__", 5)
+    monkeypatch.setattr(plan, "DEFAULT_ENCODERS", [settings.pop("encoder")])
+    assert train(tmp_path / "run", settings, resume=True) == unbroken

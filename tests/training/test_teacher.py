@@ -14,7 +14,7 @@ import tercet
 from tercet.cli.app import app
 from tercet.core.document import Document, Entity, Triple
 from tercet.publishing.summary import RunSummary
-from tercet.training import distillation
+from tercet.training import default_encoder, distillation
 from tercet.training.loop.epochs import Loop
 from tercet.training.recipe import Recipe
 from tercet.training.transfer import rounds
@@ -89,7 +89,7 @@ def small(monkeypatch, tiny_encoder):
     monkeypatch.setattr(rounds, "FEWEST_LABELLED", 100)
     monkeypatch.setattr(rounds, "FEWEST_TO_TUNE_ON", 5)
     monkeypatch.setattr(teaching, "ROUND", 50)
-    monkeypatch.setattr(distillation, "SMALL_ENCODER", str(tiny_encoder))
+    monkeypatch.setattr(default_encoder, "FAST_ENCODER", str(tiny_encoder))
     return {"unlabelled": news(4000), "model": "sdn", "config": SMALL_HEADS["sdn"]}
 
 

@@ -24,8 +24,8 @@ CHECKPOINT_SECONDS = 600.0
 # With little data or a GPU, writing a checkpoint can take as long as an epoch. One that takes
 # longer than this is written only after so many times as long has gone into training.
 SLOW_SAVE_SECONDS, TRAINING_PER_SAVE = 0.5, 20
-# The time to come is told after this many steps, or sooner where they take this long.
-STEPS_TO_TIME, SECONDS_TO_TIME = 12, 30.0
+# The time to come is told from rehearsing this many steps, in a run of at least so many.
+STEPS_TO_TIME, FEWEST_TO_TIME = 4, 50
 
 
 class Loop:
@@ -42,7 +42,6 @@ class Loop:
         self._best: dict[str, Tensor] = {}
         self._progress = Progress()
         self._saved_at, self._save_seconds = time.monotonic(), 0.0
-        self._step_ends: list[float] | None = []
 
     def resume(self) -> None:
         self._best, self._progress = self._checkpoint.restore(self._model, self._stepper.optimizer)
@@ -54,6 +53,8 @@ class Loop:
         """Train to the end, and leave the best epoch's weights and threshold in the model."""
         progress, stepper = self._progress, self._stepper
         epochs = stepper.total_steps // stepper.steps_per_epoch
+        if stepper.total_steps - progress.step >= FEWEST_TO_TIME:
+            self._tell_time(lengths, seed)
         while progress.step < stepper.total_steps:
             epoch, done = divmod(progress.step, stepper.steps_per_epoch)
             with tqdm(
@@ -86,20 +87,21 @@ class Loop:
         self._progress.step += 1
         self._progress.epoch_loss += loss
         self._accelerator.log({"loss": loss}, step=self._progress.step)
-        self._tell_time()
         return loss
 
-    def _tell_time(self) -> None:
-        """Once, by the steps after the first, which also sets things up."""
-        if (ends := self._step_ends) is None:
-            return
-        ends.append(time.monotonic())
-        if len(ends) > STEPS_TO_TIME or ends[-1] - ends[0] > SECONDS_TO_TIME:
-            self._step_ends = None
-            left = self._stepper.total_steps - self._progress.step
-            minutes = math.ceil(left * (ends[-1] - ends[0]) / (len(ends) - 1) / 60)
-            time_left = counted(minutes, "minute") if minutes < 120 else f"{minutes / 60:.0f} hours"
-            logger.info("At this pace, training takes about %s more, plus validation.", time_left)
+    def _tell_time(self, lengths: Sequence[int], seed: int) -> None:
+        steps = plan_epoch(lengths, self._stepper.step_size, seed, 0)
+        steps.sort(key=lambda positions: sum(lengths[position] for position in positions))
+        # From each quarter of them by length, after one that sets things up.
+        parts = (int((part + 0.5) * len(steps) / STEPS_TO_TIME) for part in range(STEPS_TO_TIME))
+        self._stepper.rehearse(steps[0])
+        began = time.monotonic()
+        for part in parts:
+            self._stepper.rehearse(steps[part])
+        left = self._stepper.total_steps - self._progress.step
+        minutes = math.ceil(left * (time.monotonic() - began) / STEPS_TO_TIME / 60)
+        time_left = counted(minutes, "minute") if minutes < 120 else f"{minutes / 60:.0f} hours"
+        logger.info("Training takes about %s, plus validation.", time_left)
 
     def _end_epoch(self, epoch: int, epochs: int) -> None:
         progress = self._progress

@@ -82,6 +82,25 @@ class Stepper:
 
     def __call__(self, step: int, positions: list[int]) -> float:
         """Train on the examples at `positions`; return their mean loss."""
+        accelerator, total = self._accelerator, self._gradients(step, positions)
+        norm = accelerator.clip_grad_norm_(self._model.parameters(), self._recipe.max_grad_norm)
+        mean_loss, norm = torch.stack([accelerator.reduce(total, "sum"), norm]).tolist()
+        # With fp16, an overflow of the gradient is routine: the scaler skips that step.
+        if not math.isfinite(mean_loss) or (not math.isfinite(norm) and accelerator.scaler is None):
+            raise FloatingPointError("the loss or its gradient is not finite")
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak_lr"] * self.rate_share(step)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        return mean_loss
+
+    def rehearse(self, positions: list[int]) -> None:
+        """Nearly all the work of a step, with nothing learnt."""
+        self._gradients(0, positions).item()  # That waits for a GPU.
+        self.optimizer.zero_grad()
+
+    def _gradients(self, step: int, positions: list[int]) -> Tensor:
+        """Leave them in the weights; return this process's part of the loss."""
         accelerator, recipe = self._accelerator, self._recipe
         seeds = np.random.SeedSequence([recipe.seed, step, accelerator.process_index])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
@@ -104,17 +123,7 @@ class Stepper:
                     total += self._pass(batch, weight / 2, is_last)
             else:
                 total += self._pass(batch, weight, is_last)
-
-        norm = accelerator.clip_grad_norm_(self._model.parameters(), recipe.max_grad_norm)
-        mean_loss, norm = torch.stack([accelerator.reduce(total, "sum"), norm]).tolist()
-        # With fp16, an overflow of the gradient is routine: the scaler skips that step.
-        if not math.isfinite(mean_loss) or (not math.isfinite(norm) and accelerator.scaler is None):
-            raise FloatingPointError("the loss or its gradient is not finite")
-        for group in self.optimizer.param_groups:
-            group["lr"] = group["peak_lr"] * self.rate_share(step)
-        self._optimizer.step()
-        self._optimizer.zero_grad()
-        return mean_loss
+        return total
 
     def _pass(self, batch: dict[str, Tensor], weight: float, is_last: bool) -> Tensor:
         """Forward and backward. The processes share their gradients only in a step's last pass."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
+from accelerate import PartialState
 from transformers.utils import cached_file
 
 from tercet.architectures import ARCHITECTURES
@@ -26,7 +27,7 @@ from tercet.runtime.pretrained import (
     make_pipeline,
     opening,
 )
-from tercet.training.default_encoder import DEFAULT_FOR, default_encoder
+from tercet.training.default_encoder import default_encoder
 from tercet.training.examples.report import DataReport
 from tercet.training.examples.sizing import config_for
 from tercet.training.examples.spelling import count_abbreviations
@@ -68,11 +69,11 @@ class StartingPoint:
         """Reads the source's config and tokenizer, but none of its weights."""
         if not any(document.triples for document in documents):
             raise TercetError("the data has no triple to learn from")
-        source = recipe.encoder or default_encoder(documents)
-        if not recipe.encoder:
+        if not (source := recipe.encoder):
+            source, reason = default_encoder(documents, PartialState().device.type == "cpu")
             logger.info(
                 "The encoder is %s, the default for %s. %s names another.",
-                *(source, DEFAULT_FOR[source], option("encoder")),
+                *(source, reason, option("encoder")),
             )
         found = load_config(source)
         trained = isinstance(found, TripleConfig)
