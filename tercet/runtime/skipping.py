@@ -3,14 +3,16 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tercet.core.batching import length_batches, text_chunks
+from tercet.core.batching import text_chunks
 from tercet.core.document import Document
 from tercet.core.extractor import Extractor, Options
 from tercet.core.repeats import Found
+from tercet.core.tables import Decoded
 from tercet.core.windowing import Window
 from tercet.errors import option
 from tercet.runtime.audit import Audit, is_checked
@@ -20,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 # Windows go through the stages this many tokens at a time, which bounds the states that are held.
 GROUP_TOKENS = 32768
+_NOTHING = Decoded(np.empty((0, 4), int), np.empty((0, 8), int), np.empty(0))
 
 # For windows on their way, by `id`: the states `(tokens, size)` that the last stage gave.
 States = dict[int, np.ndarray]
@@ -87,9 +90,9 @@ class SkippingExtractor(Extractor):
         left: list[Window] = []
         checked: set[int] = set()
         with_triples: set[int] = set()
-        for group in length_batches([len(w.input_ids) for w in windows], GROUP_TOKENS):
-            states = self._states_of_the_rest([windows[at] for at in group], left, checked)
-            rest = [windows[at] for at in group if id(windows[at]) in states]
+        for group in _groups(windows):
+            states = self._states_of_the_rest(group, left, checked)
+            rest = [window for window in group if id(window) in states]
             for batch in self.batches(rest, batch_size):
                 found = self.backend.finish(self._resumed(batch, states), threshold)
                 with_triples |= _with_triples((batch, found))
@@ -106,7 +109,10 @@ class SkippingExtractor(Extractor):
             # Until it has, these are dropped: a result must not depend on the texts beside it.
             if audit.has_failed:
                 self._report_failure()
+                self.repeats.clear()
                 yield from skipped
+                return
+        yield left, _NOTHING  # So that their repeats need no probe either.
 
     def _states_of_the_rest(
         self, windows: list[Window], left: list[Window], checked: set[int]
@@ -153,6 +159,13 @@ class SkippingExtractor(Extractor):
         self.counts["audits failed"] += 1
         self.counts.update({"lost in an audit": lost, "found in an audit": lost + kept})
         logger.warning("%s", *self.remarks())
+
+
+def _groups(windows: list[Window]) -> Iterator[list[Window]]:
+    """By length, so that what is left of a group still fills batches with little padding."""
+    windows = sorted(windows, key=lambda window: len(window.input_ids))
+    ends = accumulate(len(window.input_ids) for window in windows)
+    return (list(group) for _, group in groupby(windows, lambda _: next(ends) // GROUP_TOKENS))
 
 
 def _with_triples(result: Found) -> set[int]:

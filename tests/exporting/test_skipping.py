@@ -96,6 +96,8 @@ def test_it_skips_much_and_keeps_the_triples_of_other_texts(fitted, plain):
     assert len(found) >= 0.99 * len(expected) > 100
     assert extract.counts["windows skipped"] > 0.3 * len(OTHER)
     assert not extract.remarks()
+    counts = extract.counts.copy()
+    assert (facts(extract(OTHER)), extract.counts) == (found, counts), "repeats need no probe"
 
 
 def test_what_was_measured_is_stored_in_a_format_that_older_releases_refuse(fitted, plain):
@@ -148,7 +150,8 @@ def test_a_doubt_changes_no_result_and_is_settled_over_several_calls(fitted, pla
     unchecked = [text for text in stating if text not in checked]
     assert not any(extract(unchecked[:20]))
     assert extract(checked[0])
-    assert [bool(extract(text)) for text in unchecked[:7]] == [False] * 4 + [True] * 3
+    assert [bool(extract(text)) for text in unchecked[20:27]] == [False] * 4 + [True] * 3
+    assert all(extract(unchecked[:20])), "what was skipped is no longer remembered"
 
 
 def test_a_dearth_of_triples_raises_a_doubt_before_any_checked_window_does(fitted, plain, tmp_path):
