@@ -65,6 +65,9 @@ class SkippingExtractor(Extractor):
         """A run for each threshold, so that `evaluate` scores what `predict` would give."""
         run = super().sweep
         for chunk in text_chunks(texts):
+            if self.counts["audits failed"] and not self.audit.has_failed:  # In another worker.
+                self.audit.has_failed = True
+                self.repeats.clear()
             runs = [[each for [each] in run(chunk, options, [least])] for least in thresholds]
             yield from zip(*runs, strict=True)
 

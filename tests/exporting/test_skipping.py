@@ -154,6 +154,14 @@ def test_a_doubt_changes_no_result_and_is_settled_over_several_calls(fitted, pla
     assert all(extract(unchecked[:20])), "what was skipped is no longer remembered"
 
 
+def test_another_workers_alarm_stops_skipping_here_too(fitted, plain, tmp_path):
+    extract = tercet.load(edited(fitted, tmp_path, blind))
+    texts = [text for text in OTHER[:20] if not is_checked(*extract.windower([text]))]
+    assert not any(extract(texts))
+    extract.counts["audits failed"] = 1
+    assert facts(extract(texts)) == facts(plain(texts)) != set()
+
+
 def test_a_dearth_of_triples_raises_a_doubt_before_any_checked_window_does(fitted, plain, tmp_path):
     extract = tercet.load(edited(fitted, tmp_path, blind))
     texts = [text for text in OTHER[:300] if not is_checked(*extract.windower([text]))]
