@@ -60,6 +60,7 @@ class Pool:
             return
         with _as_a_worker():
             extractor = load_again_if_export(self.extractor) if self.can_predict else self.extractor
+            gc.freeze()  # Or a collection, in any of the processes, would copy every shared page.
             for _ in range(self.size):
                 ours, theirs = Pipe()
                 if not (pid := os.fork()):
@@ -99,6 +100,8 @@ class Pool:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         self._threads.shutdown(cancel_futures=True)
+        if self._workers:
+            gc.unfreeze()
         for pid, connection in self._workers.items():
             connection.close()
             with suppress(ChildProcessError):  # The program may ignore its children's ends.
@@ -123,7 +126,6 @@ def _as_a_worker() -> Iterator[None]:
 
 def _work(extractor: Extractor, connection: Connection) -> NoReturn:
     try:
-        gc.freeze()  # Or a collection would copy every page of the parent's objects.
         _let_go_of_files(but=connection.fileno())
         threading.Thread(target=_end_with_parent, args=[connection]).start()
         limit_kernel_caches()

@@ -1,5 +1,6 @@
 """`tercet.check`: what a run would make of annotated data of any size, in bounded memory."""
 
+import gc
 import logging
 from itertools import chain
 from pathlib import Path
@@ -83,11 +84,15 @@ def check(
             )
             break
     start = StartingPoint.choose(chosen, first)
-    return check_data(
-        annotations,
-        start.config,
-        start.tokenizer,
-        start.tokens if characters <= SIZING_CHARACTERS else None,
-        stream=chain(first, stream),
-        growing=start.config.sized_for(0).keys() - chosen.config.keys(),
-    )
+    gc.freeze()  # Or a quarter of the time goes to searching torch's objects for garbage.
+    try:
+        return check_data(
+            annotations,
+            start.config,
+            start.tokenizer,
+            start.tokens if characters <= SIZING_CHARACTERS else None,
+            stream=chain(first, stream),
+            growing=start.config.sized_for(0).keys() - chosen.config.keys(),
+        )
+    finally:
+        gc.unfreeze()
