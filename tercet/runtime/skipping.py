@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +57,8 @@ class SkippingExtractor(Extractor):
         share: float,
     ) -> None:
         super().__init__(backend, tokenizer, config, pad_token_id)
-        self.exits, self._threshold, self.audit = exits, threshold, Audit(share)
+        self.exits, self._threshold = exits, threshold
+        self.audit = Audit(share, len(config.relations))
 
     def sweep(
         self, texts: Iterable[str], options: Options, thresholds: Sequence[float]
@@ -92,23 +93,24 @@ class SkippingExtractor(Extractor):
             return
         left: list[Window] = []
         checked: set[int] = set()
-        with_triples: set[int] = set()
+        held: set[tuple[int, int]] = set()
         for group in _groups(windows):
             states = self._states_of_the_rest(group, left, checked)
             rest = [window for window in group if id(window) in states]
             for batch in self.batches(rest, batch_size):
                 found = self.backend.finish(self._resumed(batch, states), threshold)
-                with_triples |= _with_triples((batch, found))
+                held |= _relations_held((batch, found))
                 yield batch, found
         self.counts.update({"windows": len(windows), "windows skipped": len(left)})
-        kept, caught = len(with_triples - checked), len(with_triples & checked)
-        audit.watch(len(windows), kept)
+        kept = self._tally(row for row in held if row[0] not in checked)
+        caught = [row for row in held if row[0] in checked]
+        audit.watch(len(windows), int(kept[-1]))
         if caught and not audit.in_doubt:
-            # The window that raises a doubt was sought out, so it is no evidence.
-            audit.in_doubt, caught = True, caught - 1
+            # The checked windows that raise a doubt were sought out, so they are no evidence.
+            audit.in_doubt, caught = True, []
         if audit.in_doubt:
             skipped = list(super()._read(left, threshold, batch_size))
-            audit.weigh(kept, caught + sum(len(_with_triples(each)) for each in skipped))
+            audit.weigh(kept, self._tally(chain(caught, *map(_relations_held, skipped))))
             # Until it has, these are dropped: a result must not depend on the texts beside it.
             if audit.has_failed:
                 self._report_failure()
@@ -157,8 +159,14 @@ class SkippingExtractor(Extractor):
             inputs[EARLIER_STATES] = padded
         return inputs
 
+    def _tally(self, held: Iterable[tuple[int, int]]) -> np.ndarray:
+        """The windows with each relation, and last those with any."""
+        windows, relations = np.array(list(held), np.int64).reshape(-1, 2).T
+        counts = np.bincount(relations, minlength=len(self.config.relations))
+        return np.append(counts, len(set(windows)))
+
     def _report_failure(self) -> None:
-        lost, kept = self.audit.lost, self.audit.kept
+        lost, kept = int(self.audit.lost[-1]), int(self.audit.kept[-1])
         self.counts["audits failed"] += 1
         self.counts.update({"lost in an audit": lost, "found in an audit": lost + kept})
         logger.warning("%s", *self.remarks())
@@ -171,6 +179,7 @@ def _groups(windows: list[Window]) -> Iterator[list[Window]]:
     return (list(group) for _, group in groupby(windows, lambda _: next(ends) // GROUP_TOKENS))
 
 
-def _with_triples(result: Found) -> set[int]:
+def _relations_held(result: Found) -> set[tuple[int, int]]:
+    """Rows of a window's `id` and a relation."""
     batch, found = result
-    return {id(batch[row]) for row in found.triples[:, 0].tolist()}
+    return {(id(batch[row]), relation) for row, relation in found.triples[:, [0, -1]].tolist()}

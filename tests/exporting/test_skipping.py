@@ -168,21 +168,27 @@ def test_a_dearth_of_triples_raises_a_doubt_before_any_checked_window_does(fitte
     assert facts(extract(texts)) == facts(plain(texts)) != set()
 
 
-def test_text_that_truly_holds_fewer_triples_is_doubted_once():
-    audit, doubts = Audit(0.1), 0
+def test_the_loss_of_one_relation_is_not_hidden_by_the_others():
+    (audit := Audit(0.1, 2)).weigh(np.array([1000, 40, 1040]), np.array([0, 6, 6]))
+    assert audit.has_failed
+
+
+@pytest.mark.parametrize("holding", [20, 400])
+def test_text_that_truly_holds_fewer_or_more_triples_is_doubted_once(holding):
+    audit, doubts = Audit(0.1, 1), 0
     for _ in range(100):
-        audit.watch(1000, 20)
+        audit.watch(1000, holding)
         if audit.in_doubt:
             doubts += 1
-            audit.weigh(100, 0)
+            audit.weigh(200, 0)
     assert (doubts, audit.in_doubt, audit.has_failed) == (1, False, False)
 
 
-@pytest.mark.parametrize(("loss", "least", "most"), [(0.005, 0, 1), (0.1, 150, 200)])
+@pytest.mark.parametrize(("loss", "least", "most"), [(0.003, 0, 1), (0.05, 180, 200)])
 def test_the_audit_tells_a_usual_loss_from_a_high_one(loss, least, most):
     generator, failed = np.random.default_rng(0), 0
     for _ in range(200):
-        (audit := Audit(0.1)).in_doubt = True
+        (audit := Audit(0.1, 1)).in_doubt = True
         while audit.in_doubt and not audit.has_failed:
             lost = generator.binomial(50, loss)
             audit.weigh(50 - lost, lost)
