@@ -23,8 +23,11 @@ DEFAULT_ENCODERS = (
 # most so many windows over all its epochs. That keeps it within about an hour of one core.
 MOST_BYTES_FOR_BASE, MOST_WINDOWS_FOR_BASE = 200_000, 10_000
 
-# About every tenth word of English prose, and none or few of another language's.
-_ENGLISH_WORDS = {"the", "and", "with", "from", "which", "that", "has", "have", "by", "its", "at"}
+# About every sixth word of English prose, and none or few of another language's.
+_ENGLISH_WORDS = (
+    *("the", "and", "of", "to", "for", "on", "by", "with", "from", "which", "that", "this"),
+    *("its", "his", "who", "has", "have", "are", "were", "been", "not", "said"),
+)
 _FEWEST_WORDS = 300
 
 
@@ -55,11 +58,11 @@ def student_encoder(texts: Sequence[str]) -> str:
 
 
 def is_english(texts: Sequence[str]) -> bool:
-    """Not if over 1% of the letters are foreign, or under 1% of the words are its common ones."""
+    """Not if over 1% of the letters are foreign, or under 2% of the words are its common ones."""
     text = " ".join(text[:2000] for text in texts[:2000]).casefold()
     words = Counter(re.findall(r"[^\W\d_]+", text))
     letters = "".join(words.elements())
     if len(letters) - len(letters.encode("ascii", "ignore")) > 0.01 * len(letters):
         return False
     common = sum(words[word] for word in _ENGLISH_WORDS)
-    return words.total() < _FEWEST_WORDS or common >= 0.01 * words.total()
+    return words.total() < _FEWEST_WORDS or common >= 0.02 * words.total()

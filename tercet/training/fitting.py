@@ -104,6 +104,10 @@ def _train(
         )()
         threshold = min(fitted, _usual_threshold(plan))
         model.config.threshold, progress.best_scores = validator(threshold)
+    elif plan.gold.source == "teacher":
+        # The best agreement comes at a high threshold, which drops true triples that the teacher
+        # missed along with the false ones.
+        model.config.threshold, progress.best_scores = validator(validator.break_even())
     model.config.calibration = validator.calibration()
     return model, progress
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from tiny import RECORDS, SMALL_HEADS, save_tiny_encoder
+from tiny import RECORDS, SMALL_HEADS, quick_settings, save_tiny_encoder
 from typer.testing import CliRunner
 
 import tercet
@@ -204,6 +204,14 @@ def test_nothing_is_skipped_below_the_fitted_threshold(fitted, plain, tmp_path):
     extract = tercet.load(edited(fitted, tmp_path, change))
     assert facts(extract(OTHER[:50])) == facts(plain(OTHER[:50], threshold=0.01))
     assert not extract.counts
+
+
+def test_as_a_teacher_it_skips_nothing(fitted, tiny_encoder, tmp_path):
+    teacher, settings = tercet.load(fitted), quick_settings(tiny_encoder, epochs=1)
+    tercet.train(None, tmp_path, teacher=teacher, unlabelled=OTHER[:50], **settings)
+    assert not teacher.counts["windows skipped"]
+    teacher(OTHER[50:150])
+    assert teacher.counts["windows skipped"]
 
 
 def test_evaluate_scores_what_skipping_gives(fitted, plain, tmp_path):

@@ -15,6 +15,7 @@ from tercet.cli.app import app
 from tercet.core.document import Document, Entity, Triple
 from tercet.publishing.summary import RunSummary
 from tercet.training import default_encoder, distillation
+from tercet.training.loop import validation
 from tercet.training.loop.epochs import Loop
 from tercet.training.recipe import Recipe
 from tercet.training.transfer import rounds
@@ -110,6 +111,14 @@ def test_a_schema_labels_until_each_relation_has_enough(small, tmp_path, caplog)
     assert "| Agreement |" in card
     assert not re.search(r"(?i)\bf1\b|\bgold\b", card + caplog.text)
     assert '"f1"' not in stored
+
+
+def test_a_student_finds_as_many_triples_as_its_teacher(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(validation, "FEWEST_TO_TUNE_ON", 5)
+    monkeypatch.setattr(validation, "best_threshold", lambda *_, **__: (1.0, 0.0))
+    tercet.train(None, tmp_path, teacher=schema()[0], epochs=12, learning_rate=3e-3, **small)
+    scores = RunSummary.load(tmp_path).validation
+    assert scores["gold"] <= scores["predicted"] <= scores["gold"] + 2
 
 
 def test_thinning_keeps_the_empty_texts_that_look_like_facts():

@@ -90,6 +90,13 @@ class Validator:
         kept = [above(document, threshold) for document in found]
         return threshold, score(kept, gold, self._mode, left_out=left_out)
 
+    def break_even(self) -> float:
+        """The threshold at which the model finds as many triples as the gold has."""
+        matches = match_triples(self._predict(), self.gold.documents, self._mode)
+        curve = precision_recall_curve(matches)
+        even = (point["threshold"] for point in curve if point["predicted"] >= point["gold"])
+        return max(float(next(even, 0.0)), LOWEST_THRESHOLD)
+
     def calibration(self) -> list[list[float]]:
         """Rows of [threshold, precision, recall]: for each precision, its lowest threshold.
 

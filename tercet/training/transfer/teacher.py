@@ -130,7 +130,11 @@ class Teacher:
 
     def _answer(self, texts: Sequence[str]) -> list[Any]:
         own = range(self._accelerator.process_index, len(texts), self._accelerator.num_processes)
-        found = self._extractor.documents([texts[i] for i in own], self._extractor.options())
+        # Just below its threshold an export skips no window, and so gives all its entities.
+        options = self._extractor.options(
+            threshold=math.nextafter(self._extractor.config.threshold, 0)
+        )
+        found = self._extractor.documents([texts[i] for i in own], options)
         everyone = dict(gather_object(list(zip(own, map(_offsets, found), strict=True))))
         return [everyone[index] for index in range(len(texts))]
 
