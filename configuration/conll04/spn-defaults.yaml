@@ -1,2 +1,2 @@
-# No option at all. On a CPU, that is DeBERTa-v3-base for 10 epochs.
+# No option at all. On a CPU, that is DeBERTa-v3-xsmall for 20 epochs.
 model: spn

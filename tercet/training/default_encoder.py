@@ -1,6 +1,5 @@
 """The encoder that a run takes where none is named, by the language, the data and the device."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -19,9 +18,9 @@ DEFAULT_ENCODERS = (
     *(BASE_ENCODER, SMALL_ENCODER, MULTILINGUAL_ENCODER, SMALL_MULTILINGUAL_ENCODER),
     "FacebookAI/roberta-base",
 )
-# On a CPU, a base encoder gets up to this much text, about 1,300 sentences of news, and sees at
-# most so many windows over all its epochs. That keeps it within about an hour of one core.
-MOST_BYTES_FOR_BASE, MOST_WINDOWS_FOR_BASE = 200_000, 10_000
+# On a CPU, the most text for a base encoder. On 100 sentences DeBERTa's is 4 points ahead of its
+# small one, and on 900, or 140 kB, level. XLM-R's limit is set by time alone: about two hours.
+MOST_BYTES = {BASE_ENCODER: 40_000, MULTILINGUAL_ENCODER: 200_000}
 
 # About every sixth word of English prose, and none or few of another language's.
 _ENGLISH_WORDS = (
@@ -42,15 +41,9 @@ def default_encoder(documents: Sequence[Document], on_cpu: bool) -> tuple[str, s
     )
     if not on_cpu:
         return base, f"{language} on a GPU"
-    if sum(len(d.text.encode(errors="replace")) for d in documents) <= MOST_BYTES_FOR_BASE:
+    if sum(len(d.text.encode(errors="replace")) for d in documents) <= MOST_BYTES[base]:
         return base, f"{language} on a CPU, where it learns most from so few texts"
-    return small, f"{language} on a CPU, where a larger one would take hours on so many texts"
-
-
-def most_epochs(encoder: str, windows: int, on_cpu: bool) -> float:
-    """For an encoder that was chosen by default."""
-    is_slow = on_cpu and encoder in (BASE_ENCODER, MULTILINGUAL_ENCODER)
-    return max(MOST_WINDOWS_FOR_BASE // windows, 5) if is_slow else math.inf
+    return small, f"{language} on a CPU, where a larger one is not worth its time on so many texts"
 
 
 def student_encoder(texts: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from tercet.errors import TercetError, option
 from tercet.publishing.summary import RunSummary, without_paths
 from tercet.runtime.pretrained import load_config
 from tercet.training import holdout
-from tercet.training.default_encoder import DEFAULT_ENCODERS, most_epochs
+from tercet.training.default_encoder import DEFAULT_ENCODERS
 from tercet.training.examples.encoding import encode_documents
 from tercet.training.examples.passage import Example, Passage
 from tercet.training.examples.report import DataReport, check_data
@@ -53,8 +53,7 @@ class Plan:
         is_older = bool(begun) and HELD_OUT_BELOW not in begun
         recipe = _as_begun(recipe, begun) if is_older else recipe
         if not recipe.encoder and begun.get("encoder") in DEFAULT_ENCODERS:
-            epochs = recipe.epochs or begun["epochs"]
-            recipe = replace(recipe, encoder=begun["encoder"], epochs=epochs)
+            recipe = replace(recipe, encoder=begun["encoder"])
         whole = replace(data.train, documents=[*data.train.documents, *data.mixed_in])
         start = StartingPoint.choose(recipe, whole.documents, is_older)
         tokenizer, config = start.tokenizer, start.config
@@ -69,9 +68,6 @@ class Plan:
         documents = [*split.training, *data.mixed_in]
         taught = documents if is_older else start.filled_in(documents, report, accelerator.device)
         examples, passages = encode_documents(taught, tokenizer, config, start.tokens)
-        if not recipe.encoder and not recipe.epochs:
-            most = most_epochs(source, len(examples), accelerator.device.type == "cpu")
-            recipe = replace(recipe, epochs=int(min(recipe.epochs_for(len(examples)), most)))
         width, processes = config.encoder_config.hidden_size, accelerator.num_processes
         recipe = replace(
             recipe.sized(len(examples), width, processes, config.coreference),

@@ -1,13 +1,10 @@
 """The default encoder follows the language, the data's size and the device."""
 
-import math
-
 import pytest
 from tiny import RECORDS, SMALL_HEADS
 
 import tercet
 from tercet.core.document import Document
-from tercet.publishing.summary import RunSummary
 from tercet.training import default_encoder as choices
 from tercet.training.default_encoder import (
     BASE_ENCODER,
@@ -16,7 +13,6 @@ from tercet.training.default_encoder import (
     SMALL_ENCODER,
     SMALL_MULTILINGUAL_ENCODER,
     default_encoder,
-    most_epochs,
     student_encoder,
 )
 
@@ -47,18 +43,9 @@ def test_a_few_foreign_names_leave_a_corpus_english():
     assert student_encoder([DUTCH] * 30) == SMALL_MULTILINGUAL_ENCODER
 
 
-def test_only_a_base_encoder_on_a_cpu_has_its_epochs_cut():
-    assert most_epochs(BASE_ENCODER, 1000, on_cpu=True) == 10
-    assert most_epochs(BASE_ENCODER, 4000, on_cpu=True) == 5
-    assert most_epochs(BASE_ENCODER, 1000, on_cpu=False) == math.inf
-    assert most_epochs(SMALL_ENCODER, 1000, on_cpu=True) == math.inf
-
-
 def test_a_run_with_no_option_takes_the_default(tmp_path, tiny_encoder, monkeypatch, caplog):
     monkeypatch.setattr(choices, "BASE_ENCODER", str(tiny_encoder))
-    monkeypatch.setattr(choices, "MOST_WINDOWS_FOR_BASE", 1)
-    monkeypatch.setenv("ACCELERATE_USE_CPU", "1")
+    monkeypatch.setitem(choices.MOST_BYTES, str(tiny_encoder), 10_000)
     with caplog.at_level("INFO", "tercet"):
-        tercet.train(RECORDS, tmp_path, validation=RECORDS, config=SMALL_HEADS["spn"])
-    assert f"The encoder is {tiny_encoder}, the default for English on a CPU" in caplog.text
-    assert RunSummary.load(tmp_path).settings["epochs"] == 5
+        tercet.train(RECORDS, tmp_path, validation=RECORDS, epochs=1, config=SMALL_HEADS["spn"])
+    assert f"The encoder is {tiny_encoder}, the default for English on a" in caplog.text
