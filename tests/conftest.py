@@ -38,7 +38,7 @@ def tiny_encoder(tmp_path_factory):
 
 
 def _train(model, encoder, folder):
-    settings = quick_settings(encoder, model, epochs=4, batch_size=5)
+    settings = quick_settings(encoder, model, epochs=8, batch_size=5)
     tercet.train(RECORDS * 25, folder, validation=RECORDS, **settings)
     return folder
 
