@@ -242,7 +242,7 @@ def test_without_a_gain_it_says_so_and_skips_nothing(
 ):
     monkeypatch.setattr(exits, "LEAST_SPEED", np.inf if stating < 1 else 0)
     folder = shutil.copytree(fitted, tmp_path / "export")
-    texts = news(600, 0, stating)
+    texts = news(1500 if stating < 1 else 600, 0, stating)
     if stating == 1:
         texts = [
             text

@@ -117,9 +117,10 @@ def test_a_name_cuts_a_word_only_as_the_datas_names_commonly_do(tiny_encoder):
     assert report.lost_by_cause() == {WIDENED: 1}
 
 
-def test_numbered_names_stay_apart(each_trained_model):
+def test_numbered_names_stay_apart(trained_spn):
+    """SPN, since the tiny SDN tags no name that it has not seen."""
     texts = [f"Norvane bought Teltrix{number}." for number in range(60, 70)]
-    found = tercet.load(each_trained_model)(texts, threshold=0.05, return_entities=True)
+    found = tercet.load(trained_spn)(texts, threshold=0.05, return_entities=True)
     names = [{e["text"] for e in row["entities"] if "trix" in e["text"]} for row in found]
     assert any(names)
     assert all(

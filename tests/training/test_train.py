@@ -124,7 +124,7 @@ def test_a_finished_model_is_replaced_only_when_asked(trained_model, tiny_encode
     folder = shutil.copytree(trained_model, tmp_path / "model")
     with pytest.raises(TercetError, match="holds a finished model"):
         tercet.train(RECORDS, folder, **quick_settings(tiny_encoder))
-    settings = quick_settings(tiny_encoder, epochs=4, batch_size=5)
+    settings = quick_settings(tiny_encoder, epochs=8, batch_size=5)
     tercet.train(RECORDS * 25, folder, validation=RECORDS, resume=True, **settings)
     with pytest.raises(TercetError, match=r"changed: seed \(was 0, now 1\); training data\."):
         tercet.train(RECORDS, folder, validation=RECORDS, resume=True, seed=1, **settings)
