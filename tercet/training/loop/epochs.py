@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from accelerate import Accelerator
@@ -54,7 +55,8 @@ class Loop:
         progress, stepper = self._progress, self._stepper
         epochs = stepper.total_steps // stepper.steps_per_epoch
         if stepper.total_steps - progress.step >= FEWEST_TO_TIME:
-            self._tell_time(lengths, seed)
+            with suppress(FloatingPointError):  # The first step will report it.
+                self._tell_time(lengths, seed)
         while progress.step < stepper.total_steps:
             epoch, done = divmod(progress.step, stepper.steps_per_epoch)
             with tqdm(
