@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -23,8 +24,8 @@ logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_REPORTS = 10
 
-# Takes chunks and yields each with its result, in order, wherever the work is done.
-PredictChunks = Callable[[Iterator[Chunk]], Iterator[tuple[Chunk, Result]]]
+# Takes chunks, and the job's counts to add to. Yields each chunk with its result, in order.
+PredictChunks = Callable[[Iterator[Chunk], Counter[str]], Iterator[tuple[Chunk, Result]]]
 # Takes the lines of each chunk, where no file is written.
 Stream = Callable[[list[bytes]], None]
 
@@ -44,8 +45,9 @@ def run_job(
     with `overwrite`, replaced.
     """
     if not isinstance(output, Path):
-        results = predict(split_into_chunks(corpus, chunk_characters))
-        return _run(corpus, results, lambda _, result: output(result.lines), Totals())
+        done = Totals()
+        results = predict(split_into_chunks(corpus, chunk_characters), done.counts)
+        return _run(corpus, results, lambda _, result: output(result.lines), done)
 
     if corpus.includes(output) or corpus.includes(state_path(output)):
         raise TercetError(f"{output} is part of the input; choose another {option('output')}")
@@ -59,7 +61,7 @@ def run_job(
         done, documents = _resume(journal, corpus, overwrite)
         if done.documents:
             logger.info("%s already holds %s documents", output, f"{done.documents:,}")
-        results = predict(split_into_chunks(documents, chunk_characters))
+        results = predict(split_into_chunks(documents, chunk_characters), done.counts)
         totals = _run(corpus, results, journal.append, done)
         journal.finish()
     return totals

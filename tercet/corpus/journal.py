@@ -11,8 +11,9 @@ import json
 import logging
 import os
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -44,6 +45,8 @@ class Totals:
     documents: int = 0
     triples: int = 0
     failed: int = 0
+    # The sum of the chunks' `Result.counts`: a failed audit, say, still holds after a restart.
+    counts: Counter[str] = field(default_factory=Counter)
 
     def add(self, documents: int, triples: int, failed: int) -> None:
         self.documents += documents
@@ -116,6 +119,7 @@ class Journal:
                     documents = chain(chunk, documents)
                     break
                 totals.add(count, entry["triples"], entry["failed"])
+                totals.counts.update(entry.get("counts"))
                 sizes = records.tell() if records else 0, state.tell()
                 gzipped = "gzip_bytes" in entry
             if records and records.read(1):
@@ -126,12 +130,14 @@ class Journal:
         return totals, documents
 
     def append(self, chunk: Chunk, result: Result) -> None:
-        entry = {
+        entry: dict[str, Any] = {
             "input": _fingerprint(chunk),
             "checksums": [zlib.crc32(line) for line in result.lines],
             "triples": result.triples,
             "failed": len(result.failures),
         }
+        if result.counts:
+            entry["counts"] = result.counts
         records = b"".join(result.lines)
         if self._gzip:
             records = gzip.compress(records, GZIP_LEVEL, mtime=0)

@@ -153,9 +153,12 @@ def predict_corpus(
 
 
 def _predict_chunks(
-    extractor: Extractor, options: Options, predict: RunTasks, chunks: Iterator[Chunk]
+    extractor: Extractor,
+    options: Options,
+    predict: RunTasks,
+    chunks: Iterator[Chunk],
+    counts: Counter[str],
 ) -> Iterator[tuple[Chunk, Result]]:
-    counts = Counter[str]()
     for task, result in predict(Task(chunk, options, counts) for chunk in chunks):
         counts.update(result.counts)
         yield task.chunk, result

@@ -44,7 +44,7 @@ class Extractor:
 def run(source, output, extract=None, settings=SETTINGS, characters=10**6, **options):
     extract = extract or Extractor()
 
-    def predict(pending):
+    def predict(pending, _):
         return ((chunk, chunks.predict_chunk(extract, chunk)) for chunk in pending)
 
     corpus = open_corpus(source)

@@ -19,6 +19,7 @@ from tercet import TercetError
 from tercet.architectures import ARCHITECTURES
 from tercet.cli.app import app
 from tercet.core.windowing import Window
+from tercet.corpus.chunks import CHUNK_DOCUMENTS
 from tercet.exporting import answers, conversion, exits
 from tercet.exporting.answers import FOLDS, Answer
 from tercet.exporting.cuts import Cutter
@@ -160,6 +161,24 @@ def test_another_workers_alarm_stops_skipping_here_too(fitted, plain, tmp_path):
     assert not any(extract(texts))
     extract.counts["audits failed"] = 1
     assert facts(extract(texts)) == facts(plain(texts)) != set()
+
+
+def test_a_job_that_goes_on_after_an_alarm_skips_no_more_and_repeats_it(
+    fitted, plain, tmp_path, caplog
+):
+    folder, output = edited(fitted, tmp_path, blind), tmp_path / "found.jsonl"
+    last = [text for text in SAMPLE[:20] if not is_checked(*plain.windower([text]))]
+    texts = [*OTHER[:CHUNK_DOCUMENTS], *last]
+    lines = tercet.predict(folder, texts, output).read_text().splitlines(keepends=True)
+    state = Path(f"{output}.state")
+    state.write_text("".join(state.read_text().splitlines(keepends=True)[:2]))
+    output.write_text("".join(lines[:CHUNK_DOCUMENTS]))
+    caplog.clear()
+    caplog.set_level("INFO", "tercet")
+    records = map(json.loads, tercet.predict(folder, texts, output).read_text().splitlines())
+    assert facts(record["triples"] for record in records) == facts(plain(texts))
+    assert "already holds 512" in caplog.text
+    assert "skipping was stopped" in caplog.text
 
 
 def test_a_dearth_of_triples_raises_a_doubt_before_any_checked_window_does(fitted, plain, tmp_path):
