@@ -69,7 +69,9 @@ class TripleModel(PreTrainedModel):
         """
         config_class: Any = cls.config_class
         config_class.check_option_names(options)
-        encoder = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+        encoder, report = AutoModel.from_pretrained(
+            name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
         encoder_config = copy.deepcopy(encoder.config)
         encoder_config.name_or_path = ""
         if layers:
@@ -84,8 +86,10 @@ class TripleModel(PreTrainedModel):
                 **options,
             )
         )
-        weights = encoder.state_dict()
-        model.encoder.load_state_dict({key: weights[key] for key in model.encoder.state_dict()})
+        weights, used = encoder.state_dict(), model.encoder.state_dict().keys()
+        if missing := sorted(used & report["missing_keys"]):  # They would be random.
+            raise ValueError(f"it lacks {len(missing)} of its weights, such as {missing[0]}")
+        model.encoder.load_state_dict({key: weights[key] for key in used})
         model.name_or_path = str(name)
         return model
 

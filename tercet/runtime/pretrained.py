@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModel, AutoTokenizer, pipeline
+from transformers import AutoConfig, AutoModel, AutoTokenizer, logging, pipeline
 from transformers.utils import cached_file
 
 from tercet.errors import TercetError, option
@@ -19,6 +19,9 @@ DTYPES = ("float32", "bfloat16", "float16")
 
 @contextmanager
 def opening(name: str | Path) -> Iterator[None]:
+    # transformers reports unused weights as if they were a fault. Callers check for missing ones.
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
     try:
         yield
     except TercetError:
@@ -28,6 +31,8 @@ def opening(name: str | Path) -> Iterator[None]:
         if not Path(name).exists():
             cause = f"there is no such folder, and as a Hub id it gave: {cause}"
         raise TercetError(f"cannot load {name}: {cause}") from error
+    finally:
+        logging.set_verbosity(verbosity)
 
 
 def load_config(name: str | Path, **hub: Any) -> Any:

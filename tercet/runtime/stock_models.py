@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from transformers import (
     AutoModelForQuestionAnswering,
     AutoModelForSequenceClassification,
     AutoModelForTokenClassification,
-    logging,
 )
 
 from tercet.errors import TercetError
@@ -38,17 +36,6 @@ WINDOW = 512
 TEXT_TOKENS = 300
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """transformers reports unused weights as if they were a fault. We check for missing ones."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-
-
 class _Network:
     def __init__(
         self, auto: Any, name: str, role: str, device: torch.device, dtype: Any, **hub: Any
@@ -56,7 +43,7 @@ class _Network:
         self._device = device
         self.config = load_config(name, **hub)
         self.tokenizer = load_tokenizer(name, self.config, **hub)
-        with opening(name), _quietly():
+        with opening(name):
             model, report = auto.from_pretrained(
                 name, dtype=dtype, trust_remote_code=False, output_loading_info=True, **hub
             )

@@ -1,7 +1,10 @@
 """Each family of encoders, untrained, in the ways that a GPU or several processes would run it."""
 
+from pathlib import Path
+
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 from tiny import RECORDS, SMALL_HEADS, save_tiny_encoder, tiny_tokenizer
 from transformers import AutoModel
 
@@ -75,3 +78,13 @@ def test_a_folder_with_an_encoders_unused_weights_loads_quietly(tmp_path):
     model.save_pretrained(tmp_path / "model")
     _, report = AutoModel.from_pretrained(tmp_path / "model", output_loading_info=True)
     assert not any(report.values())
+
+
+def test_an_encoder_that_lacks_weights_is_not_trained_from_random_ones(tmp_path):
+    encoder = save_tiny_encoder(tmp_path / "encoder", "bert")
+    weights = load_file(file := Path(encoder, "model.safetensors"))
+    save_file({key: each for key, each in weights.items() if "pooler" not in key}, file)
+    new_model("spn", encoder)
+    save_file({key: each for key, each in weights.items() if ".query." not in key}, file)
+    with pytest.raises(tercet.TercetError, match=r"lacks \d+ of its weights, such as .*query"):
+        tercet.train(RECORDS, tmp_path / "model", encoder=encoder)
