@@ -1,6 +1,8 @@
 """A graph as the exports read it: one node, edge and piece of evidence at a time."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from urllib.parse import quote
 
@@ -40,6 +42,18 @@ class GraphView(NamedTuple):
 Graph: TypeAlias = "GraphView | nx.MultiDiGraph"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()  # It would search the growing graph again and again, and find no garbage.
 def to_networkx(view: GraphView) -> "nx.MultiDiGraph":
     import networkx as nx
 
