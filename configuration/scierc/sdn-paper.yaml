@@ -17,3 +17,4 @@ config:
   pair_distance: false
   entity_confidence: false
   shape_embeddings: false
+  doubt_unseen_types: false

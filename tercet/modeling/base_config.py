@@ -27,6 +27,7 @@ class TripleConfig(PreTrainedConfig):
     - `encoder_config`: the configuration of any `AutoModel` encoder.
     - `relations`, `entity_types`: label names. Untyped data has no entity types.
     - `type_pairs`: for each relation, the [subject type, object type] pairs seen in training.
+    - `doubt_unseen_types`: a triple whose pair of types is not among those gets its score cubed.
     - `threshold`: the least score of a triple that the pipeline returns.
     - `calibration`: rows of [threshold, precision, recall], as measured in validation.
     - `window_size`: tokens in a window, special ones included.
@@ -55,6 +56,7 @@ class TripleConfig(PreTrainedConfig):
     relations: list[str] = field(default_factory=lambda: ["related_to"])
     entity_types: list[str] = field(default_factory=list)
     type_pairs: dict[str, list[list[str | None]]] = field(default_factory=dict)
+    doubt_unseen_types: bool = False
     threshold: float = 0.5
     calibration: list[list[float]] = field(default_factory=list)
     window_size: int = 128

@@ -4,6 +4,7 @@ import copy
 import shutil
 import warnings
 from collections.abc import Hashable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -146,6 +147,26 @@ class TripleModel(PreTrainedModel):
     def decode(self, output: Any, threshold: float) -> Decoded:
         """The entities, and the triples that score at least `threshold`."""
         raise NotImplementedError
+
+    def doubted(self, triples: Tensor, scores: Tensor) -> Tensor:
+        """The scores of the rows of `Decoded.triples`, lower where training never saw the types
+        with that relation. A sure one stays high, since a few labels do not show every pair."""
+        config = self.config
+        if not config.doubt_unseen_types or not any(config.type_pairs.values()):
+            return scores
+        types = {name: number for number, name in enumerate([None, *config.entity_types])}
+        size = len(types)
+        seen = [
+            (relation * size + types[subject]) * size + types[object_]
+            for relation, name in enumerate(config.relations)
+            for pair in config.type_pairs.get(name) or [(None, None)]
+            # What was learnt without a type may have any.
+            for subject, object_ in product(*([each] if each else types for each in pair))
+        ]
+        subjects, objects, relations = triples[..., 3], triples[..., 6], triples[..., 7]
+        codes = (relations * size + subjects) * size + objects
+        is_seen = (codes[..., None] == triples.new_tensor(seen)).any(-1)
+        return torch.where(is_seen | (subjects * objects == 0), scores, scores**3)
 
     @classmethod
     def holds(

@@ -112,7 +112,8 @@ class Plan:
 
 def _as_begun(recipe: Recipe, saved: Mapping[str, Any]) -> Recipe:
     """An older run goes on as it began, without what its release lacked."""
-    recipe = replace(recipe, keep_labels=bool(recipe.keep_labels))
+    config = {"doubt_unseen_types": False} | recipe.config
+    recipe = replace(recipe, keep_labels=bool(recipe.keep_labels), config=config)
     if "adversarial" not in saved and recipe.adversarial is None:
         recipe = replace(recipe, adversarial=0.0)
     if "augment" in saved:

@@ -70,6 +70,25 @@ def test_overfits_a_few_sentences(model):
         assert found[2][0]["object"] == RECORDS[2]["triples"][0]["object"]
 
 
+@pytest.mark.parametrize(
+    ("pairs", "power"),
+    [([["PLACE", "ORG"]], 3), ([["ORG", "PLACE"]], 1), ([["ORG", None]], 1), ([], 1)],
+)
+def test_a_triple_of_unseen_types_is_doubted(model, monkeypatch, pairs, power):
+    based_in, acquired = extract(model, TEXTS[3])
+    if not getattr(model.config, "entity_head", True):
+        power = 1  # Its names have no types.
+    monkeypatch.setattr(model.config, "doubt_unseen_types", True)
+    seen = {"acquired": [["ORG", "ORG"]], "based_in": pairs}
+    monkeypatch.setattr(model.config, "type_pairs", seen)
+    score = based_in["score"] ** power
+    found = extract(model, [TEXTS[3]], threshold=min(0.999 * score, 0.5))
+    found = [[t for t in found[0] if plain([t]) in (plain([based_in]), plain([acquired]))]]
+    assert_same_triples(found, [[based_in | {"score": score}, acquired]])
+    above = extract(model, TEXTS[3], threshold=(score + min(1.001 * score, 1)) / 2)
+    assert not plain(above) & plain([based_in])
+
+
 def test_same_result_alone_and_in_a_padded_batch(model):
     alone = [extract(model, text) for text in TEXTS]
     for batch_size in (2, 6):

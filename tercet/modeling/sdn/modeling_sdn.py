@@ -157,7 +157,9 @@ class SDNForRelationExtraction(TripleModel):
             relations[:, None],
         )
         triples = torch.cat(columns, dim=1)
-        return Decoded(entities, triples, scores[pairs, relations], output.vectors)
+        scores = self.doubted(triples, scores[pairs, relations])
+        keep = scores >= threshold
+        return Decoded(entities, triples[keep], scores[keep], output.vectors)
 
     @classmethod
     def holds(

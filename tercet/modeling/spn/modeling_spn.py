@@ -234,7 +234,7 @@ class SPNForTripleExtraction(TripleModel):
             log_scores = _average(log_scores, output.seed_scores, arguments)
         arguments = torch.stack([starts, ends, types], dim=-1).flatten(2)
         triples = torch.cat([windows[..., :1], arguments, relations[..., None]], dim=-1)
-        scores = log_scores.exp()
+        scores = self.doubted(triples, log_scores.exp())
         keep = (scores >= threshold) & (scores > 0)
         if self.config.drop_none:
             keep = keep & (output.relation_logits.argmax(-1) < len(self.config.relations))

@@ -140,7 +140,7 @@ def config_for(
         marked_words=learn_marked_words(documents),
         word_cuts=learn_word_cuts(documents),
         **{"read_layout": True, "clean_names": True, "split_sentences": True}
-        | {"abbreviations": learn_abbreviations(documents)}
+        | {"doubt_unseen_types": True, "abbreviations": learn_abbreviations(documents)}
         | options,
     )
     if "whole_tokens" not in options:

@@ -44,7 +44,7 @@ _SPELLINGS = ("abbreviations", "marked_words", "word_cuts")
 # The options that a trained model does not hand on.
 _FROM_THE_DATA = {
     *("split_sentences", "split_blocks", "context_tokens", "coreference"),
-    *("read_layout", "clean_names", "whole_tokens"),
+    *("read_layout", "clean_names", "whole_tokens", "doubt_unseen_types"),
 }
 
 
