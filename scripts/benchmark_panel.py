@@ -28,7 +28,7 @@ from tercet.data import read_annotations
 from tercet.data.corpus.pieces import sentence_spans
 from tercet.metric import score
 from tercet.storage.staging import install, staging
-from tercet.training.default_encoder import FAST_ENCODER, SMALL_MULTILINGUAL_ENCODER
+from tercet.training.default_encoder import FAST_ENCODER, FAST_MULTILINGUAL_ENCODER
 
 # Training and dev files. FIRE's one file is split.
 CORPORA = {
@@ -79,7 +79,7 @@ def counts_of(
     """For each dev text: its correct, predicted and gold triples."""
     folder = options.runs / f"{arm}-{corpus}-{options.sentences}-{seed}"
     if options.small:
-        encoder = SMALL_MULTILINGUAL_ENCODER if corpus == "duie" else FAST_ENCODER
+        encoder = FAST_MULTILINGUAL_ENCODER if corpus == "duie" else FAST_ENCODER
         settings = {"encoder": encoder, "adversarial": 0} | settings
     path, asked = folder / "counts.json", {"settings": settings, "dev": options.dev}
     if not path.exists():

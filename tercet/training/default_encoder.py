@@ -10,17 +10,14 @@ from tercet.core.document import Document
 BASE_ENCODER = "cross-encoder/nli-deberta-v3-base"
 SMALL_ENCODER = "cross-encoder/nli-deberta-v3-xsmall"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
-SMALL_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # For a schema's student, which is there to be fast.
 FAST_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+FAST_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # A run that began with one of these goes on with it, whatever today's choice would be.
-DEFAULT_ENCODERS = (
-    *(BASE_ENCODER, SMALL_ENCODER, MULTILINGUAL_ENCODER, SMALL_MULTILINGUAL_ENCODER),
-    "FacebookAI/roberta-base",
-)
-# On a CPU, the most text for a base encoder. On 100 sentences DeBERTa's is 4 points ahead of its
-# small one, and on 900, or 140 kB, level. XLM-R's limit is set by time alone: about two hours.
-MOST_BYTES = {BASE_ENCODER: 40_000, MULTILINGUAL_ENCODER: 200_000}
+DEFAULT_ENCODERS = (BASE_ENCODER, SMALL_ENCODER, MULTILINGUAL_ENCODER, "FacebookAI/roberta-base")
+# On a CPU, the most text for the base encoder. On 100 sentences it is 4 points ahead of the small
+# one, and on 900, or 140 kB, level. XLM-R has no small rival that comes near it.
+MOST_BYTES = 40_000
 
 # About every sixth word of English prose, and none or few of another language's.
 _ENGLISH_WORDS = (
@@ -32,22 +29,17 @@ _FEWEST_WORDS = 300
 
 def default_encoder(documents: Sequence[Document], on_cpu: bool) -> tuple[str, str]:
     """Its name, and the reason in words that follow "the default for"."""
-    english = is_english([document.text for document in documents])
-    language = "English" if english else "text that is not all English"
-    base, small = (
-        (BASE_ENCODER, SMALL_ENCODER)
-        if english
-        else (MULTILINGUAL_ENCODER, SMALL_MULTILINGUAL_ENCODER)
-    )
+    if not is_english([document.text for document in documents]):
+        return MULTILINGUAL_ENCODER, "text that is not all English"
     if not on_cpu:
-        return base, f"{language} on a GPU"
-    if sum(len(d.text.encode(errors="replace")) for d in documents) <= MOST_BYTES[base]:
-        return base, f"{language} on a CPU, where it learns most from so few texts"
-    return small, f"{language} on a CPU, where a larger one is not worth its time on so many texts"
+        return BASE_ENCODER, "English on a GPU"
+    if sum(len(d.text.encode(errors="replace")) for d in documents) <= MOST_BYTES:
+        return BASE_ENCODER, "English on a CPU, where it learns most from so few texts"
+    return SMALL_ENCODER, "English on a CPU, where a larger one is slow on so many texts"
 
 
 def student_encoder(texts: Sequence[str]) -> str:
-    return FAST_ENCODER if is_english(texts) else SMALL_MULTILINGUAL_ENCODER
+    return FAST_ENCODER if is_english(texts) else FAST_MULTILINGUAL_ENCODER
 
 
 def is_english(texts: Sequence[str]) -> bool:

@@ -9,9 +9,9 @@ from tercet.training import default_encoder as choices
 from tercet.training.default_encoder import (
     BASE_ENCODER,
     FAST_ENCODER,
+    FAST_MULTILINGUAL_ENCODER,
     MULTILINGUAL_ENCODER,
     SMALL_ENCODER,
-    SMALL_MULTILINGUAL_ENCODER,
     default_encoder,
     student_encoder,
 )
@@ -30,8 +30,7 @@ KOREAN = "한빛전자는 부산에 공장을 세웠다."
         ("Norvane bought Teltrix.", 5, True, BASE_ENCODER),
         (DUTCH, 100, True, MULTILINGUAL_ENCODER),
         (KOREAN, 1, True, MULTILINGUAL_ENCODER),
-        (KOREAN, 10_000, True, SMALL_MULTILINGUAL_ENCODER),
-        (KOREAN, 10_000, False, MULTILINGUAL_ENCODER),
+        (KOREAN, 10_000, True, MULTILINGUAL_ENCODER),
     ],
 )
 def test_the_choice(text, count, on_cpu, expected):
@@ -40,12 +39,11 @@ def test_the_choice(text, count, on_cpu, expected):
 
 def test_a_few_foreign_names_leave_a_corpus_english():
     assert student_encoder([*[ENGLISH] * 20, "José Müller left Škoda."]) == FAST_ENCODER
-    assert student_encoder([DUTCH] * 30) == SMALL_MULTILINGUAL_ENCODER
+    assert student_encoder([DUTCH] * 30) == FAST_MULTILINGUAL_ENCODER
 
 
 def test_a_run_with_no_option_takes_the_default(tmp_path, tiny_encoder, monkeypatch, caplog):
     monkeypatch.setattr(choices, "BASE_ENCODER", str(tiny_encoder))
-    monkeypatch.setitem(choices.MOST_BYTES, str(tiny_encoder), 10_000)
     with caplog.at_level("INFO", "tercet"):
         tercet.train(RECORDS, tmp_path, validation=RECORDS, epochs=1, config=SMALL_HEADS["spn"])
     assert f"The encoder is {tiny_encoder}, the default for English on a" in caplog.text
