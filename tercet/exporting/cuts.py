@@ -9,8 +9,9 @@ import numpy as np
 from tercet.exporting.answers import FEWEST_NEAR, FOLDS, Answer
 
 SHARE_TO_KEEP = 0.99
-# A cut keeps all but this share of the windows that hold its relation.
-OUTLIERS = 0.002
+# A cut keeps all but this share of the windows that hold its relation. In a large sample,
+# one freak would otherwise hold an exit shut.
+OUTLIERS = 0.005
 # Those are few, so it also takes the windows that came nearest, up to this many times as many.
 # It lies a margin below all but this share of them. Each exit has its own margin.
 NEAR_TIMES, NEAR_OUTLIERS = 1.5, 0.03

@@ -284,20 +284,34 @@ def test_of_a_large_sample_only_the_near_windows_are_kept_past_the_first(plain, 
     assert all(answer.nearness.max() >= answers.NEAR for answer in later)
 
 
-def test_a_rare_relation_gets_a_cut_of_its_own():
-    """Its probe scores it low everywhere, as one does that has seen little of a relation."""
-    generator, tokens = np.random.default_rng(0), np.zeros(10)
-    nearness = np.zeros((4000, 2))
-    nearness[:400, 0], nearness[400:403, 1], nearness[403:460, 1] = 1, 1, 0.2
-    scores = np.where(nearness > 0, [-1, -5], -9) + generator.normal(0, 0.2, nearness.shape)
+def choose_cuts(nearness, scores):
+    tokens = np.zeros(10)
     window = Window(0, tokens, tokens, tokens, tokens, range(10))
     rows = [
         Answer(window, at % FOLDS, True, [], (near >= 1).astype(int), near, tokens)
         for at, near in enumerate(nearness)
     ]
-    choice = Cutter(rows, scores[None]).choose([0], layers=6)
+    return Cutter(rows, scores[None]).choose([0], layers=6)
+
+
+def test_a_rare_relation_gets_a_cut_of_its_own():
+    """Its probe scores it low everywhere, as one does that has seen little of a relation."""
+    nearness = np.zeros((4000, 2))
+    nearness[:400, 0], nearness[400:403, 1], nearness[403:460, 1] = 1, 1, 0.2
+    noise = np.random.default_rng(0).normal(0, 0.2, nearness.shape)
+    choice = choose_cuts(nearness, scores := np.where(nearness > 0, [-1, -5], -9) + noise)
     assert choice.kept.tolist() == [400, 3]
     assert (scores >= choice.cuts).any(1).tolist() == [True] * 460 + [False] * 3540
+
+
+def test_one_freak_in_a_large_sample_does_not_hold_an_exit_shut():
+    nearness = np.zeros((4000, 1))
+    nearness[:400] = 1
+    scores = np.where(nearness > 0, -1.0, -5.0)
+    scores[0] = -9
+    choice = choose_cuts(nearness, scores)
+    assert choice.kept.tolist() == [399]
+    assert (scores >= choice.cuts).sum() == 399
 
 
 def slow(family):
