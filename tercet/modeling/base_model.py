@@ -4,10 +4,10 @@ import copy
 import shutil
 import warnings
 from collections.abc import Hashable, Sequence
-from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
@@ -154,19 +154,17 @@ class TripleModel(PreTrainedModel):
         config = self.config
         if not config.doubt_unseen_types or not any(config.type_pairs.values()):
             return scores
-        types = {name: number for number, name in enumerate([None, *config.entity_types])}
-        size = len(types)
-        seen = [
-            (relation * size + types[subject]) * size + types[object_]
-            for relation, name in enumerate(config.relations)
-            for pair in config.type_pairs.get(name) or [(None, None)]
-            # What was learnt without a type may have any.
-            for subject, object_ in product(*([each] if each else types for each in pair))
-        ]
-        subjects, objects, relations = triples[..., 3], triples[..., 6], triples[..., 7]
-        codes = (relations * size + subjects) * size + objects
-        is_seen = (codes[..., None] == triples.new_tensor(seen)).any(-1)
-        return torch.where(is_seen | (subjects * objects == 0), scores, scores**3)
+        types: dict[str | None, Any] = {name: i + 1 for i, name in enumerate(config.entity_types)}
+        size = len(types) + 1
+        seen = np.zeros((len(config.relations), size, size), bool)
+        # What is found, or was learnt, without a type may have any.
+        seen[:, 0] = seen[:, :, 0] = True
+        for table, name in zip(seen, config.relations, strict=True):
+            for pair in config.type_pairs.get(name) or [(None, None)]:
+                table[tuple(types.get(each, slice(None)) for each in pair)] = True
+        cells = (triples[..., 7] * size + triples[..., 3]) * size + triples[..., 6]
+        is_seen = torch.as_tensor(seen.ravel(), device=cells.device)[cells]
+        return torch.where(is_seen, scores, scores**3)
 
     @classmethod
     def holds(

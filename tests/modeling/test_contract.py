@@ -72,7 +72,7 @@ def test_overfits_a_few_sentences(model):
 
 @pytest.mark.parametrize(
     ("pairs", "power"),
-    [([["PLACE", "ORG"]], 3), ([["ORG", "PLACE"]], 1), ([["ORG", None]], 1), ([], 1)],
+    [([["PLACE", "ORG"]], 3), ([], 1), *(([["ORG", each]], 1) for each in ("PLACE", None, "X"))],
 )
 def test_a_triple_of_unseen_types_is_doubted(model, monkeypatch, pairs, power):
     based_in, acquired = extract(model, TEXTS[3])

@@ -206,7 +206,8 @@ def test_best_tags_are_the_best_well_formed_ones(seed):
 
 def test_decoding_in_parts_gives_the_mean_of_the_full_table(trained_model, monkeypatch):
     monkeypatch.setattr(modeling_sdn, "PAIRS_AT_ONCE", 2)
-    model = AutoModel.from_pretrained(trained_model, entity_confidence=False)
+    only_means = {"entity_confidence": False, "doubt_unseen_types": False}
+    model = AutoModel.from_pretrained(trained_model, **only_means)
     examples = tercet.make_examples([RECORDS[1], RECORDS[0]], tiny_tokenizer(), model)
     with torch.no_grad():
         output = model(**tercet.TripleCollator()(list(examples)))
