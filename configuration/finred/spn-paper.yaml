@@ -8,6 +8,7 @@ head_learning_rate: 5.0e-5
 warmup: 0
 epoch_decay: 0.02
 weight_decay: 1.0e-5
+label_rate_factor: 1
 max_grad_norm: 20
 augment: false
 adversarial: 0

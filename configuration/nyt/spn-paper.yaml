@@ -9,6 +9,7 @@ head_learning_rate: 2.0e-5
 warmup: 0
 epoch_decay: 0.01
 weight_decay: 1.0e-5
+label_rate_factor: 1
 max_grad_norm: 2.5
 augment: false
 adversarial: 0

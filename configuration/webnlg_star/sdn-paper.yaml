@@ -3,6 +3,7 @@ model: sdn
 encoder: google-bert/bert-base-cased
 epochs: 20
 batch_size: 32
+label_rate_factor: 1
 weight_decay: 0  # The paper has an L2 term in the loss instead.
 freeze_embeddings: false
 augment: false

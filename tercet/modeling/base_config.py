@@ -51,6 +51,8 @@ class TripleConfig(PreTrainedConfig):
     sub_configs: ClassVar[dict[str, Any]] = {"encoder_config": AutoConfig}
     # The counts that may be 0.
     optional_counts: ClassVar[tuple[str, ...]] = ("context_tokens",)
+    # Off in a stored model that does not name them, and on in one made from an encoder.
+    on_when_new: ClassVar[tuple[str, ...]] = ("read_layout", "clean_names")
 
     encoder_config: Any = None
     relations: list[str] = field(default_factory=lambda: ["related_to"])

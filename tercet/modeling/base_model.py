@@ -78,7 +78,7 @@ class TripleModel(PreTrainedModel):
         if layers:
             keep_layers(encoder_config, layers)
         options.setdefault("window_size", min(128, longest_window(encoder_config)))
-        options = {"read_layout": True, "clean_names": True} | options
+        options = dict.fromkeys(config_class.on_when_new, True) | options
         model = cls(
             config_class(
                 encoder_config=encoder_config,

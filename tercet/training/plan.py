@@ -112,8 +112,11 @@ class Plan:
 
 def _as_begun(recipe: Recipe, saved: Mapping[str, Any]) -> Recipe:
     """An older run goes on as it began, without what its release lacked."""
-    config = {"doubt_unseen_types": False} | recipe.config
-    recipe = replace(recipe, keep_labels=bool(recipe.keep_labels), config=config)
+    lacked = ["doubt_unseen_types", *(["seed_odds"] if saved.get("model") == "spn" else [])]
+    config = dict.fromkeys(lacked, False) | recipe.config
+    recipe = replace(
+        recipe, keep_labels=bool(recipe.keep_labels), label_rate_factor=1.0, config=config
+    )
     if "adversarial" not in saved and recipe.adversarial is None:
         recipe = replace(recipe, adversarial=0.0)
     if "augment" in saved:

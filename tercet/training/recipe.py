@@ -27,6 +27,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "seed": (0, 2**32 - 1),
     "learning_rate": (0.0, 1.0),
     "head_learning_rate": (0.0, 1.0),
+    "label_rate_factor": (0.0, 1000.0),
     "warmup": (0.0, 1.0),
     "epoch_decay": (0.0, 1.0),
     "weight_decay": (0.0, 1.0),
@@ -48,6 +49,7 @@ class Recipe:
     gradient_accumulation: int = 1
     learning_rate: float | None = None
     head_learning_rate: float = 1e-3
+    label_rate_factor: float = 5.0
     warmup: float = 0.06
     epoch_decay: float | None = None
     weight_decay: float = 0.01

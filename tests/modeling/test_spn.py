@@ -92,6 +92,7 @@ def run_spn(encoder, **options):
     "option",
     [
         {"seed_bias": 0},
+        {"seed_odds": False},
         {"decoder_layers": 0, "decoder_size": 16},
         {"matching": "fixed"},
         {"set_loss": "mean"},
@@ -106,6 +107,22 @@ def test_each_option_changes_the_loss_and_leaves_no_weight_unused(tiny_encoder, 
     assert abs(plain.loss - changed.loss) > 0.01
     changed.loss.backward()
     assert all(weight.grad is not None for weight in model.parameters())
+
+
+@pytest.mark.parametrize("seed_odds", [True, False])
+def test_a_seeds_odds_reach_its_query_and_the_set_loss_reaches_the_seed(tiny_encoder, seed_odds):
+    model, _ = run_spn(tiny_encoder, seed_odds=seed_odds)
+    batch = tercet.TripleCollator()(list(tercet.make_examples(RECORDS, tiny_tokenizer(), model)))
+    before = model.eval()(**batch)
+    before.relation_logits[:, 0, -1].sum().backward()
+    assert (model.seeder.roles.weight.grad is not None) == seed_odds
+    with torch.no_grad():
+        model.seeder.links.single.bias -= 10  # Every seed grows less likely.
+        after = model(**batch)
+    best = [
+        output.relation_logits[:, 0].softmax(-1)[:, -1].logit(1e-30) for output in (before, after)
+    ]
+    assert bool((best[1] > best[0] + 5).all()) == seed_odds
 
 
 def test_drop_none_drops_a_query_whose_likeliest_class_is_none(tiny_encoder):

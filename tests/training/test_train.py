@@ -205,6 +205,25 @@ def test_a_tracker_gets_losses_and_scores(tiny_encoder, tmp_path):
     assert [len(events.Scalars(name)) for name in ("loss", "validation_f1")] == [2, 2]
 
 
+@pytest.mark.parametrize(
+    ("model", "own", "shared"),
+    [
+        ("spn", "seeder.roles", "seeder.arguments"),
+        ("sdn", "pair_head.relations", "pair_head.halves"),
+    ],
+)
+def test_a_labels_own_weights_take_longer_steps(tiny_encoder, tmp_path, model, own, shared):
+    def after_one_step(rate):
+        settings = quick_settings(tiny_encoder, model, epochs=1, head_learning_rate=rate)
+        tercet.train(RECORDS, tmp_path / str(rate), validation=RECORDS, **settings)
+        return load_file(tmp_path / str(rate) / "model.safetensors")
+
+    before, after = after_one_step(0), after_one_step(0.01)
+    # Adam's first step is as long as its rate.
+    steps = [(after[f"{n}.weight"] - before[f"{n}.weight"]).abs().max() for n in (own, shared)]
+    assert steps == pytest.approx([0.05, 0.01], rel=0.05)
+
+
 def test_fine_tuning_goes_on_with_other_relations(each_trained_model, tmp_path, caplog):
     caplog.set_level(logging.INFO, "tercet")
     data = [RECORDS[2], record("Orbis is by Norvane.", ("Orbis", "a_rival_of", "Norvane"))]

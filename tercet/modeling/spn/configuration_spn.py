@@ -17,6 +17,8 @@ class SPNConfig(TripleConfig):
     - `set_loss`: `"sum"` over a window's queries, as in the paper, or the `"mean"` of its authors.
     - `matching`: `"bipartite"`, or `"fixed"`, the paper's ablation: query `i` learns triple `i`.
     - `seed_bias`: how strongly, in logits, a seeded query favours its seed's relation and starts.
+    - `seed_odds`: a seeded query's odds of being a triple start from its seed's score.
+      `from_encoder` turns it on.
     - `query_norm`: pass learned queries through a LayerNorm and dropout.
     - `drop_none`: drop a query whose likeliest class is "no triple", whatever the threshold.
     - `entity_head`: learn entity spans and their types. Seeded queries need it.
@@ -24,6 +26,7 @@ class SPNConfig(TripleConfig):
 
     model_type = "tercet-spn"
     optional_counts: ClassVar[tuple[str, ...]] = (*TripleConfig.optional_counts, "decoder_layers")
+    on_when_new: ClassVar[tuple[str, ...]] = (*TripleConfig.on_when_new, "seed_odds")
 
     num_queries: int = 12
     queries: Literal["seeded", "learned"] = "seeded"
@@ -36,6 +39,7 @@ class SPNConfig(TripleConfig):
     set_loss: Literal["sum", "mean"] = "sum"
     matching: Literal["bipartite", "fixed"] = "bipartite"
     seed_bias: float = 8.0
+    seed_odds: bool = False
     query_norm: bool = False
     drop_none: bool = False
     entity_head: bool = True

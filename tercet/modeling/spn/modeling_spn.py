@@ -25,6 +25,8 @@ from tercet.modeling.spn.spn_loss import at_a_candidate, entity_loss, seed_loss,
 
 # The most, in logits, that the entity head can hold against an end.
 LOWEST_END_BIAS = -24.0
+# With `seed_odds`, how far a sure seed's relation starts ahead of "no triple", in logits.
+SURE_SEED_LEAD = 2.0
 
 
 @dataclass
@@ -197,14 +199,18 @@ class SPNForTripleExtraction(TripleModel):
         relation_logits = self.relation_head(queries).float()
         pointer_logits = self.pointers(queries, states).float()
         if unseeded is not None:
-            relation_logits = relation_logits + self._relation_bias(seeds, unseeded)
+            relation_logits = relation_logits + self._relation_bias(seeds, seed_scores, unseeded)
             pointer_logits = pointer_logits + self._pointer_bias(seeds, span_logits)
         return relation_logits, pointer_logits.masked_fill(~is_text[:, None, None], IMPOSSIBLE)
 
-    def _relation_bias(self, seeds: Tensor, unseeded: Tensor) -> Tensor:
+    def _relation_bias(self, seeds: Tensor, seed_scores: Tensor, unseeded: Tensor) -> Tensor:
         strength = float(self.config.seed_bias)
         bias = strength * one_hot(seeds[..., 2], len(self.config.relations) + 1)
-        bias[..., -1] = strength * 9 / 8 - IMPOSSIBLE * unseeded  # "No triple" starts just ahead.
+        if self.config.seed_odds:
+            # The decoder only corrects the seed, and the set loss teaches the seed too.
+            bias[..., -1] = strength - SURE_SEED_LEAD - seed_scores
+        else:  # "No triple" starts just ahead.
+            bias[..., -1] = strength * 9 / 8 - IMPOSSIBLE * unseeded
         return bias
 
     def _pointer_bias(self, seeds: Tensor, span_logits: Tensor) -> Tensor:

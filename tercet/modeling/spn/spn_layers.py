@@ -98,7 +98,6 @@ class QuerySeeder(nn.Module):
         return roles, self.links(states, is_text[:, :, None] & is_text[:, None])
 
     @staticmethod
-    @torch.no_grad()
     def propose(
         role_logits: Tensor, link_logits: Tensor, count: int, gold: Tensor | None
     ) -> tuple[Tensor, Tensor]:

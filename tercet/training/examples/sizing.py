@@ -139,8 +139,8 @@ def config_for(
         type_pairs={name: sorted(map(list, seen), key=str) for name, seen in sorted(pairs.items())},
         marked_words=learn_marked_words(documents),
         word_cuts=learn_word_cuts(documents),
-        **{"read_layout": True, "clean_names": True, "split_sentences": True}
-        | {"doubt_unseen_types": True, "abbreviations": learn_abbreviations(documents)}
+        **dict.fromkeys((*config_class.on_when_new, "split_sentences", "doubt_unseen_types"), True)
+        | {"abbreviations": learn_abbreviations(documents)}
         | options,
     )
     if "whole_tokens" not in options:

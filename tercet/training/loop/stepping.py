@@ -19,19 +19,21 @@ from tercet.training.recipe import Recipe
 
 
 def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
-    groups: dict[tuple[bool, bool], list[Tensor]] = {}
+    # A label's own weights learn only in the steps that hold it, so a rare one needs longer strides
+    # than the layers that all labels share can bear.
+    of_labels = {f"{module}.weight" for module in model.label_rows()}
+    groups: dict[tuple[bool, float | None, bool], list[Tensor]] = {}
     for name, weight in model.named_parameters():
         if weight.requires_grad:
+            in_encoder = name.startswith("encoder.")
+            factor = recipe.label_rate_factor if name in of_labels else 1.0
+            rate = recipe.learning_rate if in_encoder else factor * recipe.head_learning_rate
             decays = weight.ndim > 1 and not name.endswith("bias")
-            groups.setdefault((name.startswith("encoder."), decays), []).append(weight)
+            groups.setdefault((in_encoder, rate, decays), []).append(weight)
     return torch.optim.AdamW(
         [
-            {
-                "params": weights,
-                "peak_lr": recipe.learning_rate if in_encoder else recipe.head_learning_rate,
-                "weight_decay": recipe.weight_decay * decays,
-            }
-            for (in_encoder, decays), weights in groups.items()
+            {"params": weights, "peak_lr": rate, "weight_decay": recipe.weight_decay * decays}
+            for (_, rate, decays), weights in groups.items()
         ],
         fused=True,
     )
