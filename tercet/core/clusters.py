@@ -52,9 +52,9 @@ def _resemble(one: str, other: str) -> bool:
     return set(re.findall(r"\w+", short.casefold())) <= set(re.findall(r"\w+", full.casefold()))
 
 
-def link(text: str, vectors: Mapping[Span, np.ndarray]) -> dict[Span, str]:
+def link(text: str, vectors: Mapping[Span, np.ndarray], margin: float = 0.0) -> dict[Span, str]:
     """An id for each mention. In the text's order, each joins the cluster whose mentions it fits
-    best on average, if it fits any."""
+    best on average, if it fits any. A new spelling must fit by `margin`, in logits."""
     ids: dict[Span, str] = {}
     recent: dict[_Cluster, None] = {}
     last_spelt: dict[str, _Cluster] = {}
@@ -64,7 +64,9 @@ def link(text: str, vectors: Mapping[Span, np.ndarray]) -> dict[Span, str]:
         alike = last_spelt.get(name)
         known = [*islice(reversed(recent), RECENT_CLUSTERS), *([alike] if alike else [])]
         logits = [
-            SCALE * (vector @ t.total) / t.mentions + BIAS + SAME_SPELLING * (t is alike)
+            SCALE * (vector @ t.total) / t.mentions
+            + BIAS
+            + (SAME_SPELLING if t is alike else -margin)
             for t in known
         ]
         logits = [

@@ -138,7 +138,9 @@ class Extractor:
         read = partial(self._read, threshold=lowest, batch_size=options.batch_size)
         for chunk in text_chunks(texts):
             mergers = [
-                Merger(chunk, config.relations, config.entity_types, self._cleaner)
+                Merger(
+                    chunk, config.relations, config.entity_types, self._cleaner, config.link_margin
+                )
                 for _ in thresholds
             ]
             for batch, found in self.repeats.read(self.windower(chunk), lowest, read):

@@ -53,8 +53,9 @@ class Merger:
         relations: Sequence[str],
         entity_types: Sequence[str],
         cleaner: NameCleaner | None = None,
+        link_margin: float = 0.0,
     ) -> None:
-        self._cleaner = cleaner
+        self._cleaner, self._link_margin = cleaner, link_margin
         self._texts = texts
         self._relations = relations
         self._types = [None, *entity_types]
@@ -97,7 +98,7 @@ class Merger:
         for text, spans, scores, vectors in zip(
             self._texts, self._entities, self._triples, self._vectors, strict=True
         ):
-            if clusters := link(text, vectors):
+            if clusters := link(text, vectors, self._link_margin):
                 scores = _best_of_each(scores, clusters)
             elif len(scores) > 1 and self._cleaner and self._cleaner.trims:
                 found = {span for key in scores for span in key[:2]}

@@ -37,6 +37,8 @@ class TripleConfig(PreTrainedConfig):
     - `split_blocks`: start a new window at each paragraph, list item, heading and table row.
     - `context_tokens`: how much of the text on each side of a sentence the encoder also reads.
     - `coreference`: cluster the mentions, and give each fact between two clusters once.
+    - `link_margin`: how much better, in logits, a new spelling must fit a cluster to join it.
+      Validation chooses it.
     - `read_layout`: read wraps, Markdown and curly quotes as plain text, and break at list items,
       headings and table rows. `from_encoder` turns it on; models of format version 1 lack it.
     - `clean_names`: trim the punctuation beside a name. `from_encoder` turns it on too.
@@ -67,6 +69,7 @@ class TripleConfig(PreTrainedConfig):
     split_blocks: bool = False
     context_tokens: int = 0
     coreference: bool = False
+    link_margin: float = 0.0
     read_layout: bool = False
     clean_names: bool = False
     whole_tokens: bool = False
@@ -94,7 +97,7 @@ class TripleConfig(PreTrainedConfig):
     def option_types(cls) -> dict[str, Any]:
         """The settings that a user may choose, with their types."""
         given = {"encoder_config", "relations", "entity_types", "type_pairs", "format_version"}
-        given |= {"calibration", "abbreviations", "marked_words", "word_cuts"}
+        given |= {"calibration", "link_margin", "abbreviations", "marked_words", "word_cuts"}
         given |= {inherited.name for inherited in fields(PreTrainedConfig)}
         return {f.name: f.type for f in fields(cls) if f.name not in given}
 

@@ -88,6 +88,7 @@ class Manifest:
             if kind == FORMAT and version <= FORMAT_VERSION:
                 if version < 2:  # It kept one whatever texts it was measured on.
                     content["config"]["calibration"] = []
+                content["config"].setdefault("link_margin", 0.0)
                 if "skipping" in content:
                     content["skipping"] = Skipping(**content["skipping"])
                 return cls(**content)

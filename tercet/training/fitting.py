@@ -20,14 +20,14 @@ from tercet.training.loop.stepping import Stepper
 from tercet.training.loop.validation import Gold, Validator
 from tercet.training.output import save_model, start_afresh
 from tercet.training.plan import Plan
-from tercet.training.recipe import Recipe
+from tercet.training.recipe import FEW_WINDOWS, Recipe
 from tercet.training.sources import TrainingData
 
 logger = logging.getLogger(__name__)
 
 TEXTS_TO_PROBE = 200
 # Where validation cannot choose. SPN gives new texts low scores if it has learnt from few.
-USUAL_THRESHOLD, UNSURE_THRESHOLD, FEW_WINDOWS = 0.45, 0.2, 200
+USUAL_THRESHOLD, UNSURE_THRESHOLD = 0.45, 0.2
 
 
 class Run(NamedTuple):
@@ -94,6 +94,9 @@ def _train(
         describe(accelerator),
     )
     progress = loop.run([example["length"] for example in plan.examples], recipe.seed)
+    if config.coreference and plan.gold.can_tune and not plan.start.is_older:
+        validator.tune_links()
+        model.config.threshold, progress.best_scores = validator()
     if not plan.gold.can_tune:
         logger.info("Validation has too few unseen triples to choose the epoch and threshold by.")
         stated = [document for document in plan.split.training if document.triples]

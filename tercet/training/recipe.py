@@ -13,6 +13,9 @@ from tercet.architectures import ARCHITECTURES
 from tercet.errors import TercetError
 from tercet.metric import MODES
 
+# A model soon knows fewer windows than this by heart.
+FEW_WINDOWS = 200
+
 _CHOICES = {
     "model": tuple(ARCHITECTURES),
     "mode": tuple(MODES),
@@ -49,7 +52,7 @@ class Recipe:
     gradient_accumulation: int = 1
     learning_rate: float | None = None
     head_learning_rate: float = 1e-3
-    label_rate_factor: float = 5.0
+    label_rate_factor: float | None = None
     warmup: float = 0.06
     epoch_decay: float | None = None
     weight_decay: float = 0.01
@@ -88,6 +91,8 @@ class Recipe:
         epochs = self.epochs_for(windows)
         rate = 2e-4 if hidden_size < 512 else 5e-5 if hidden_size < 1024 else 2e-5
         rate = rate if self.learning_rate is None else self.learning_rate
+        factor = 1.0 if windows < FEW_WINDOWS and not documents else 5.0
+        factor = factor if self.label_rate_factor is None else self.label_rate_factor
         mode = self.mode or ("entity" if documents else "exact")
         adversarial = self.adversarial
         if adversarial is None:  # It doubles the time, and has been shown to pay on small data.
@@ -97,6 +102,7 @@ class Recipe:
             batch_size=batch_size,
             epochs=epochs,
             learning_rate=rate,
+            label_rate_factor=factor,
             adversarial=adversarial,
             mode=mode,
         )

@@ -13,10 +13,12 @@ from tercet.core.tables import Decoded
 from tercet.core.windowing import Windower
 
 
-def linked(words, vectors):
+def linked(words, vectors, margin=0):
     starts = np.cumsum([0] + [len(word) + 1 for word in words]).tolist()
     spans = [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
-    ids = link(" ".join(words), dict(zip(spans, np.array(vectors, dtype=float), strict=True)))
+    ids = link(
+        " ".join(words), dict(zip(spans, np.array(vectors, dtype=float), strict=True)), margin
+    )
     return [ids[span] for span in spans]
 
 
@@ -28,6 +30,12 @@ def test_a_like_vector_links_other_spellings_and_an_unlike_one_parts_the_same_sp
 def test_the_spelling_decides_where_the_vectors_are_unsure():
     assert linked(["Orbis", "ORBIS"], [[1, 0], [1, 3]]) == ["e0", "e0"]
     assert linked(["Orbis", "Aldport"], [[1, 0], [1, 3]]) == ["e0", "e1"]
+
+
+def test_a_margin_holds_back_only_new_spellings():
+    words, vectors = ["Ana Ruiz", "Ruiz", "Ana Ruiz"], [[1, 0], [1, 1], [1, -3]]
+    assert linked(words[:2], vectors[:2], margin=1) == ["e0", "e0"]
+    assert linked(words, vectors, margin=3) == ["e0", "e1", "e0"]
 
 
 @pytest.mark.parametrize(

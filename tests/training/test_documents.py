@@ -5,6 +5,7 @@ import torch
 from tiny import RECORDS, quick_settings, tiny_config, tiny_tokenizer
 
 import tercet
+from tercet.core.clusters import link
 from tercet.data import read_annotations
 from tercet.metric import score
 from tercet.modeling.coreference import WEIGHT, candidate_weights, coreference_loss
@@ -31,6 +32,7 @@ def document(buyer, bought, place):
 
 
 DOCUMENTS = [document("Orbis", "Norvane", "Aldport"), document("Norvane", "Orbis", "Marlow")]
+UNSEEN = document("Orbis", "Norvane", "Marlow")
 
 
 @pytest.mark.parametrize("model", ["spn", "sdn"])
@@ -44,6 +46,20 @@ def test_a_model_learns_things_and_gives_each_fact_once(model, tiny_encoder, tmp
     assert score(found, DOCUMENTS, "entity")["whole_clusters"]["f1"] == 1.0
     examples = tercet.make_examples(DOCUMENTS, extract.tokenizer, extract.model)
     assert len(examples[0]["entity_clusters"]) == 4
+
+
+@pytest.mark.parametrize("wanted", [0, 2])
+def test_validation_chooses_the_least_margin_that_parts_two_things(
+    wanted, tiny_encoder, tmp_path, monkeypatch
+):
+    def link_all_below(text, vectors, margin):
+        return link(text, vectors) if margin >= wanted else dict.fromkeys(vectors, "e0")
+
+    monkeypatch.setattr("tercet.core.merging.link", link_all_below)
+    monkeypatch.setattr("tercet.training.loop.validation.FEWEST_TO_TUNE_ON", 1)
+    settings = quick_settings(tiny_encoder, epochs=3)
+    tercet.train(DOCUMENTS * 25, tmp_path, validation=[UNSEEN], **settings)
+    assert tercet.load(tmp_path).config.link_margin == wanted
 
 
 def test_coreference_is_chosen_only_for_documents_that_link_their_mentions():

@@ -215,7 +215,7 @@ def test_a_tracker_gets_losses_and_scores(tiny_encoder, tmp_path):
 def test_a_labels_own_weights_take_longer_steps(tiny_encoder, tmp_path, model, own, shared):
     def after_one_step(rate):
         settings = quick_settings(tiny_encoder, model, epochs=1, head_learning_rate=rate)
-        tercet.train(RECORDS, tmp_path / str(rate), validation=RECORDS, **settings)
+        tercet.train(RECORDS, tmp_path / str(rate), label_rate_factor=5, **settings)
         return load_file(tmp_path / str(rate) / "model.safetensors")
 
     before, after = after_one_step(0), after_one_step(0.01)
@@ -278,4 +278,6 @@ def test_recipes_layer_and_size_themselves(tmp_path):
     assert small.batch_size < large.batch_size
     assert small.learning_rate > large.learning_rate
     assert small.adversarial > large.adversarial == 0
+    factors = [Recipe().sized(99, 384, 1, whole).label_rate_factor for whole in (False, True)]
+    assert [*factors, large.label_rate_factor] == [1, 5, 5]
     assert Recipe(adversarial=0.0).sized(200, 384, 1).adversarial == 0

@@ -19,6 +19,7 @@ from tercet.training.recipe import Recipe
 
 
 def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
+    assert recipe.label_rate_factor is not None
     # A label's own weights learn only in the steps that hold it, so a rare one needs longer strides
     # than the layers that all labels share can bear.
     of_labels = {f"{module}.weight" for module in model.label_rows()}

@@ -3,7 +3,7 @@
 import logging
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from accelerate import Accelerator
@@ -11,6 +11,7 @@ from accelerate.utils import gather_object
 
 from tercet.core.calibration import FEWEST_TRIPLES, LEAST_EMPTY_SHARE
 from tercet.core.document import Document
+from tercet.core.extractor import Options
 from tercet.data.annotations import counted, listed
 from tercet.data.corpus.pieces import sentence_spans
 from tercet.metric import best_threshold, score
@@ -21,6 +22,8 @@ from tercet.training.holdout import FEWEST_TO_TUNE_ON
 from tercet.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
+
+LINK_MARGINS = (0.0, 1.0, 2.0, 3.0)
 
 _MEASURES = {
     "validation": "validation F1",
@@ -90,6 +93,18 @@ class Validator:
         kept = [above(document, threshold) for document in found]
         return threshold, score(kept, gold, self._mode, left_out=left_out)
 
+    def tune_links(self) -> None:
+        """Give the model the least `link_margin` that is best for whole clusters. A model is surer
+        of its links than new texts bear out, and a false one merges two things' facts."""
+        config, f1 = self._extractor.config, {}
+        # Clusters depend on the triples that are kept, so these are found as a user's would be.
+        options = replace(self._options, threshold=config.threshold)
+        for margin in LINK_MARGINS:
+            config.link_margin = margin
+            scores = score(self._predict(options), self.gold.documents, "entity")
+            f1[margin] = scores["whole_clusters"]["f1"]
+        config.link_margin = max(f1, key=f1.__getitem__)
+
     def break_even(self) -> float:
         """The threshold at which the model finds as many triples as the gold has."""
         matches = match_triples(self._predict(), self.gold.documents, self._mode)
@@ -114,9 +129,9 @@ class Validator:
                 rows.append([threshold, point["precision"], point["recall"]])
         return rows
 
-    def _predict(self) -> list[Document]:
+    def _predict(self, options: Options | None = None) -> list[Document]:
         gold = self.gold.documents
         own = range(self._accelerator.process_index, len(gold), self._accelerator.num_processes)
-        found = self._extractor.documents([gold[index].text for index in own], self._options)
+        found = self._extractor.documents([gold[i].text for i in own], options or self._options)
         everyone = dict(gather_object(list(zip(own, found, strict=True))))
         return [everyone[index] for index in range(len(gold))]
