@@ -81,9 +81,8 @@ class NameCleaner:
 
     @classmethod
     def for_model(cls, config: Any) -> Self:
-        cuts = getattr(config, "word_cuts", None)  # An older export lacks it.
         words = config.abbreviations, config.marked_words or ()
-        return cls(*words, config.whole_tokens, cuts, config.clean_names)
+        return cls(*words, config.whole_tokens, config.word_cuts, config.clean_names)
 
     def __call__(self, text: str, span: Span, around: Callable[[], Span]) -> Span:
         """The name as it is given out. `around` gives its sentence or window."""

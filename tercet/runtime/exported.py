@@ -44,7 +44,7 @@ def load(folder: str | Path = Path(__file__).parents[1], device: str | None = No
 
 def _extractor(folder: Path, manifest: Manifest, gpu: int | None) -> Extractor:
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-    config = SimpleNamespace(**{"context_tokens": 0} | manifest.config)  # Older ones lack it.
+    config = SimpleNamespace(**manifest.config)
     reading, skipping = (tokenizer, config, manifest.pad_token_id), manifest.skipping
     cuts = skipping.cuts if skipping else []
     backend = OnnxBackend([folder / name for name in stage_files(len(cuts))], gpu)

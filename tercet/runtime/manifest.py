@@ -15,6 +15,8 @@ TOKENIZER_FILE = "tokenizer.json"
 FORMAT = "tercet-onnx"
 # Raise it also with the config's, whose fields it carries.
 FORMAT_VERSION = 3
+# What an export from before these options goes by.
+_LATER_OPTIONS = {"context_tokens": 0, "link_margin": 0.0, "word_cuts": None}
 # An export that skips nothing is written as before, so that older releases run it.
 _VERSION_WITHOUT_SKIPPING = 2
 _OWN_FILE = re.compile(
@@ -88,7 +90,7 @@ class Manifest:
             if kind == FORMAT and version <= FORMAT_VERSION:
                 if version < 2:  # It kept one whatever texts it was measured on.
                     content["config"]["calibration"] = []
-                content["config"].setdefault("link_margin", 0.0)
+                content["config"] = _LATER_OPTIONS | content["config"]
                 if "skipping" in content:
                     content["skipping"] = Skipping(**content["skipping"])
                 return cls(**content)
