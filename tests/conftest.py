@@ -37,8 +37,9 @@ def tiny_encoder(tmp_path_factory):
     return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))
 
 
-def _train(model, encoder, folder):
+def _train(model, encoder, folder, **options):
     settings = quick_settings(encoder, model, epochs=8, batch_size=5)
+    settings["config"] = settings["config"] | options
     tercet.train(RECORDS * 25, folder, validation=RECORDS, **settings)
     return folder
 
@@ -51,7 +52,8 @@ def trained_model(tiny_encoder, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained_spn(tiny_encoder, tmp_path_factory):
-    return _train("spn", tiny_encoder, tmp_path_factory.mktemp("spn"))
+    # The odds are those of a model from more texts.
+    return _train("spn", tiny_encoder, tmp_path_factory.mktemp("spn"), seed_odds=True)
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from tercet.training.loop.stepping import Stepper
 from tercet.training.loop.validation import Gold, Validator
 from tercet.training.output import save_model, start_afresh
 from tercet.training.plan import Plan
-from tercet.training.recipe import FEW_WINDOWS, Recipe
+from tercet.training.recipe import Recipe, is_few
 from tercet.training.sources import TrainingData
 
 logger = logging.getLogger(__name__)
@@ -116,9 +116,7 @@ def _train(
 
 
 def _usual_threshold(plan: Plan) -> float:
-    start = plan.start
-    is_new = not start.from_trained and not start.is_older and not start.config.coreference
-    is_unsure = is_new and start.architecture == "spn" and len(plan.examples) < FEW_WINDOWS
+    is_unsure = plan.start.is_new_spn and is_few(len(plan.examples), plan.start.config.coreference)
     # Validation on training texts asks for a model of those texts, of which it is sure.
     return UNSURE_THRESHOLD if is_unsure and plan.gold.source != "training" else USUAL_THRESHOLD
 

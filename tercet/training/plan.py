@@ -21,7 +21,7 @@ from tercet.training.examples.report import DataReport, check_data
 from tercet.training.holdout import HELD_OUT_BELOW, Split
 from tercet.training.loop.checkpoints import refuse_changes
 from tercet.training.loop.validation import Gold
-from tercet.training.recipe import Recipe
+from tercet.training.recipe import Recipe, is_few
 from tercet.training.sources import TrainingData
 from tercet.training.transfer.starting_point import StartingPoint, summary_of
 
@@ -68,6 +68,8 @@ class Plan:
         documents = [*split.training, *data.mixed_in]
         taught = documents if is_older else start.filled_in(documents, report, accelerator.device)
         examples, passages = encode_documents(taught, tokenizer, config, start.tokens)
+        if start.is_new_spn and is_few(len(examples), config.coreference):
+            config.seed_odds = recipe.config.get("seed_odds", False)  # It pays only on more.
         width, processes = config.encoder_config.hidden_size, accelerator.num_processes
         recipe = replace(
             recipe.sized(len(examples), width, processes, config.coreference),

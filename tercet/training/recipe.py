@@ -91,7 +91,7 @@ class Recipe:
         epochs = self.epochs_for(windows)
         rate = 2e-4 if hidden_size < 512 else 5e-5 if hidden_size < 1024 else 2e-5
         rate = rate if self.learning_rate is None else self.learning_rate
-        factor = 1.0 if windows < FEW_WINDOWS and not documents else 5.0
+        factor = 1.0 if is_few(windows, documents) else 5.0
         factor = factor if self.label_rate_factor is None else self.label_rate_factor
         mode = self.mode or ("entity" if documents else "exact")
         adversarial = self.adversarial
@@ -106,6 +106,10 @@ class Recipe:
             adversarial=adversarial,
             mode=mode,
         )
+
+
+def is_few(windows: int, documents: bool) -> bool:
+    return windows < FEW_WINDOWS and not documents
 
 
 def _read(path: Path) -> Mapping[str, Any]:

@@ -78,6 +78,23 @@ def test_the_best_epoch_and_its_threshold_are_kept(tiny_encoder, tmp_path, monke
     assert [torch.equal(model.tagger.weight, weight) for weight in seen] == [False, True, False]
 
 
+@pytest.mark.parametrize(
+    ("few_windows", "given", "is_on"),
+    [(200, {}, False), (2, {}, True), (200, {"seed_odds": True}, True)],
+)
+def test_a_new_spn_has_seed_odds_unless_its_texts_are_few(
+    tiny_encoder, tmp_path, monkeypatch, few_windows, given, is_on
+):
+    monkeypatch.setattr("tercet.training.recipe.FEW_WINDOWS", few_windows)
+    settings = quick_settings(tiny_encoder, "spn", epochs=1)
+    settings["config"] = settings["config"] | given
+    assert tercet.train(RECORDS, tmp_path / "new", **settings).model.config.seed_odds == is_on
+    # Its decoder has learnt one way or the other, so a later round keeps that.
+    monkeypatch.setattr("tercet.training.recipe.FEW_WINDOWS", 202 - few_windows)
+    later = {"encoder": tmp_path / "new", "validation": RECORDS, "epochs": 1}
+    assert tercet.train(RECORDS, tmp_path / "later", **later).model.config.seed_odds == is_on
+
+
 def test_without_validation_a_share_is_held_out(tiny_encoder, tmp_path, caplog):
     tercet.train(RECORDS, tmp_path, **quick_settings(tiny_encoder))
     assert "holding out 1 of the 5 texts" in caplog.text

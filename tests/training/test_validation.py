@@ -119,6 +119,6 @@ def test_spn_from_few_texts_has_a_lower_threshold(
 ):
     validate = Validator.__call__
     monkeypatch.setattr(Validator, "__call__", lambda self, at=None: validate(self, at or 0.9))
-    monkeypatch.setattr("tercet.training.fitting.FEW_WINDOWS", few_windows)
+    monkeypatch.setattr("tercet.training.recipe.FEW_WINDOWS", few_windows)
     extract = tercet.train(RECORDS, tmp_path, **quick_settings(tiny_encoder, model, epochs=1))
     assert extract.model.config.threshold == threshold

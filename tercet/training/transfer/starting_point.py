@@ -64,6 +64,10 @@ class StartingPoint:
     def model_class(self) -> type[TripleModel]:
         return ARCHITECTURES[self.architecture]
 
+    @property
+    def is_new_spn(self) -> bool:
+        return self.architecture == "spn" and not self.from_trained and not self.is_older
+
     @classmethod
     def choose(cls, recipe: Recipe, documents: Sequence[Document], is_older: bool = False) -> Self:
         """Reads the source's config and tokenizer, but none of its weights."""
