@@ -1,5 +1,6 @@
 """A Ray Data stage, for a corpus that needs several machines."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -18,7 +19,10 @@ from tercet.integrations.arrow import ArrowExtractor
 from tercet.runtime.loading import Model, Source, as_extractor, source_of
 
 with needs_extra("ray"):
+    import ray
     from ray.data import ActorPoolStrategy, Dataset, from_items
+
+logger = logging.getLogger(__name__)
 
 BATCH_DOCUMENTS = 512
 
@@ -40,8 +44,8 @@ def extract_triples(
 ) -> Dataset:
     """A row of `SCHEMA` for each of `dataset`'s, in any order. `settings` are `ArrowExtractor`'s.
 
-    Each actor takes `cpus` and `gpus`, and loads the model itself. Without `actors`, the pool
-    grows to fill the cluster.
+    Each actor takes `cpus` and `gpus`, and loads the model itself. The pool grows to `actors`, or
+    without that to fill the cluster, but leaves a CPU for Ray's own tasks.
     """
     extractor = as_extractor(extract, device="cpu" if isinstance(extract, str | Path) else None)
     ArrowExtractor(extractor, **settings)  # Names a wrong option here, and not in every actor.
@@ -63,10 +67,25 @@ def extract_triples(
         fn_constructor_kwargs=settings,
         batch_format="pyarrow",
         batch_size=batch_documents,
-        compute=ActorPoolStrategy(size=actors),
+        compute=_pool(actors, cpus),
         num_cpus=cpus,
         num_gpus=gpus,
     )
+
+
+def _pool(actors: int | None, cpus: float) -> ActorPoolStrategy:
+    """Ray waits for ever if the pool's least size leaves no CPU to read and write with."""
+    if not cpus:
+        return ActorPoolStrategy(size=actors)
+    room = int((ray.cluster_resources().get("CPU", 0) - 1) // cpus)
+    if room < 1:  # It is no error, since a cluster may grow.
+        logger.warning(
+            "Nothing will run until Ray has %g CPUs. On fewer, give %s and %s.",
+            cpus + 1,
+            option("actors", 1),
+            option("cpus", 0),
+        )
+    return ActorPoolStrategy(min_size=max(min(actors or 1, room), 1), max_size=actors)
 
 
 def read_corpus(

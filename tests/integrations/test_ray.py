@@ -27,6 +27,7 @@ from tercet.integrations.arrow import SCHEMA
 from tercet.storage.job_state import is_unfinished
 
 pytestmark = pytest.mark.slow
+CPUS = 3
 KINDS = ["exported_model", "trained_model", "tiny_schema"]
 BOUGHT = {("Norvane", "acquired", "Teltrix")}
 
@@ -47,7 +48,7 @@ def ray():
         assert "ray" not in sys.modules, "Ray reads these settings as it is imported"
         ray = pytest.importorskip("ray")
         memory = {"object_store_memory": 2**28, "_temp_dir": home}
-        ray.init("local", num_cpus=3, num_gpus=1, include_dashboard=False, **memory)
+        ray.init("local", num_cpus=CPUS, num_gpus=1, include_dashboard=False, **memory)
         assert ray.util.get_node_ip_address() == "127.0.0.1"
         yield ray
         ray.shutdown()
@@ -90,6 +91,24 @@ def test_each_document_comes_once_although_an_actor_is_killed(ray, tmp_path):
     build_graph(tmp_path / "records", output=tmp_path / "graph.graphml")
     ((*_, edge),) = networkx.read_graphml(tmp_path / "graph.graphml").edges(data=True)
     assert (edge["relation"], edge["count"]) == ("acquired", 298)
+
+
+def test_actors_for_every_cpu_leave_one_to_read_and_write_with(ray, tmp_path):
+    from tercet.integrations.ray import extract_triples
+
+    pq.write_table(pa.table({"text": [SENTENCE] * 400}), tmp_path / "corpus.parquet")
+    corpus = ray.data.read_parquet(tmp_path / "corpus.parquet")
+    records = extract_triples(corpus, scripted_extractor(), actors=CPUS, batch_documents=10)
+    records.write_parquet(str(tmp_path / "records"))
+    assert pq.read_table(tmp_path / "records").num_rows == 400
+
+
+@pytest.mark.parametrize("cpus", [CPUS - 1, CPUS])
+def test_a_cluster_with_no_room_for_one_actor_is_named(ray, cpus, caplog):
+    from tercet.integrations.ray import extract_triples
+
+    extract_triples(ray.data.range(1), scripted_extractor(), cpus=cpus)
+    assert (f"until Ray has {cpus + 1} CPUs" in caplog.text) == (cpus == CPUS)
 
 
 def test_bad_json_lines_become_error_rows(ray, tmp_path):
